@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-TARGETS = ("spine", "start", "pi_mode", "trees", "frames", "physics", "large_scene")
+TARGETS = ("spine", "start", "pi_mode", "trees", "frames", "physics", "large_scene", "spatial", "screenshots")
 OTHERS = ("trees_on_the_bus", "runner", "voice", "workbench", "scaling", "readers", "width")
 
 

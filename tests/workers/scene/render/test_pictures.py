@@ -12,7 +12,7 @@ from PIL import Image
 from pie_host_storage.atomic import write_atomically
 from pie_host_world.scene import Scene, SceneObject
 from pie_scene.assets.import_export import load_model
-from pie_scene.render.drawing import overlay, painting, picture, triangles
+from pie_scene.render.drawing import filling, overlay, painting, picture, triangles
 from pie_scene.render.protocol import DrawRequest
 from pie_scene.render.recent import KEPT, RecentScreenshots
 
@@ -153,6 +153,20 @@ def test_a_rug_shows_over_the_ground_and_an_edge_is_smooth(shoot):
     assert (over.pixels[alone.pixels[..., 0] > 245][:, 1] < 40).all()
     assert alone.share(0) > 0.1
     assert ((alone.pixels[..., 0] > 60) & (alone.pixels[..., 0] < 220)).sum() > 40
+
+
+@pytest.mark.parametrize("light", [{"type": "directional"}, {"type": "spot", "intensity": 40}])
+@pytest.mark.parametrize("size", [(320, 180), (131, 66)])
+def test_a_picture_is_the_same_as_with_every_pixel_shaded(shoot, monkeypatch, light, size):
+    wires = [
+        thing(f"Wire{at}", "cube", at=(0, 2, at), rotation=(0, 45 * at, 0), scale=(9, 0.03, 0.03)) for at in range(3)
+    ]
+    shiny = thing("Ball", "sphere", at=(-2, 1, 0), components={"material": {"roughness": 0.1}}, scale=(2, 2, 2))
+    glass = thing("Glass", "cube", "#2060ff80", at=(2, 0.3, 2), rotation=(20, 20, 0))
+    scene = eye((0, 3, 8), (-20, 0, 0), fov=50, near=0.1), lamp((0, 6, 0), **light), GROUND, shiny, glass, *wires
+    quick = shoot(*scene, width=size[0], height=size[1])
+    monkeypatch.setattr(filling, "_take_means", lambda *_: None)
+    assert 0 < np.abs(quick.pixels - shoot(*scene, width=size[0], height=size[1]).pixels).max() <= 6
 
 
 def test_a_target_is_framed_with_its_children_from_any_side_and_through_a_wall(shoot):

@@ -10,7 +10,7 @@ from pie_contracts.world.screenshot import Side
 
 
 class DrawRequest(Model):
-    """What to draw. The frame's body has a line of JSON for each of the scene's objects."""
+    """What to draw. The frame's body is the scene, as `pack_scene` gives it."""
 
     project: Path
     output: Path

@@ -9,7 +9,8 @@ from pie_contracts import PieError
 from pie_contracts.world.screenshot import RENDER_FAILED
 from pie_host_process.child import ChildFailedError, ChildProcess, OnDemand
 from pie_host_project.secrets.keys import without_keys
-from pie_host_world.scene import SceneObject
+from pie_host_world.scene import SceneObject, SceneSnapshot
+from pie_host_world.transfer import pack_scene
 from pie_scene.render.protocol import Drawn, DrawReply, DrawRequest
 
 DRAW_SECONDS = 90.0
@@ -27,11 +28,12 @@ class Renderer:
         await self._process.run()
 
     async def draw(self, request: DrawRequest, objects: Collection[SceneObject]) -> Drawn:
-        lines = await trio.to_thread.run_sync(_encode, objects, abandon_on_cancel=True)
+        snapshot = SceneSnapshot({item.id: item for item in objects})
+        scene = await trio.to_thread.run_sync(pack_scene, snapshot, abandon_on_cancel=True)
         try:
             async with self._process.use(IDLE_SECONDS) as child:
                 with trio.fail_after(DRAW_SECONDS):
-                    await child.send(request.model_dump_json().encode(), lines)
+                    await child.send(request.model_dump_json().encode(), scene)
                     reply = DrawReply.model_validate_json((await child.receive())[0])
                 if not reply.drawn:
                     raise PieError(RENDER_FAILED, f"The picture could not be drawn. {reply.failure}")
@@ -47,8 +49,3 @@ class Renderer:
 async def _start() -> ChildProcess:
     one_thread = {"OPENBLAS_NUM_THREADS": "1"}  # Its threads would only spin, on matrices so thin.
     return await ChildProcess.start("-m", "pie_scene.render.drawing.process", env=without_keys() | one_thread)
-
-
-def _encode(objects: Collection[SceneObject]) -> bytes:
-    """One object at a time, so that the event loop gets its share of the GIL."""
-    return "\n".join([item.model_dump_json(exclude_defaults=True) for item in objects]).encode()

@@ -16,6 +16,10 @@ def dot(a: Array, b: Array) -> Array:
     return product
 
 
+def cross(a: Array, b: Array) -> Array:
+    return np.array([a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]])
+
+
 def unit(vectors: Array) -> Array:
     """A vector of no length stays so."""
     scaled: Array = vectors / np.maximum(np.sqrt(dot(vectors, vectors)), np.finfo(vectors.dtype).tiny)
@@ -30,6 +34,11 @@ def column(values: Any) -> Array:
 def rows_at(table: Array, indices: Array) -> Array:
     """Those rows of an (m, ...) table, as (..., n)."""
     return np.ascontiguousarray(np.moveaxis(table.take(indices, axis=0), 0, -1))
+
+
+def where(mask: Array) -> tuple[Array, Array]:
+    """The rows and columns at which it is true. `nonzero` takes several times as long."""
+    return np.divmod(np.flatnonzero(mask), max(mask.shape[1], 1))
 
 
 def to_linear_light(srgb: Array) -> Array:

@@ -10,6 +10,18 @@ Plane = tuple[float, float, float, float]
 
 def clipped(corners: Array, numbers: Array, planes: list[Plane]) -> tuple[Array, Array]:
     """What is left of (n, 3, 3) triangles, and the number of the one that each came from."""
+    table = np.array(planes)
+    outside = (table[:, :3] @ corners.reshape(-1, 3).T < -table[:, 3:]).reshape(len(planes), -1, 3)
+    first, second, third = outside.transpose(2, 0, 1)
+    if not (is_cut := (first | second | third).any(axis=0)).any():
+        return corners, numbers
+    partly = is_cut & ~(first & second & third).any(axis=0)
+    pieces, sources = _cut(corners[partly], numbers[partly], planes)
+    whole = np.flatnonzero(~is_cut)
+    return np.concatenate([corners.take(whole, axis=0), pieces]), np.concatenate([numbers[whole], sources])
+
+
+def _cut(corners: Array, numbers: Array, planes: list[Plane]) -> tuple[Array, Array]:
     for *normal, offset in planes:
         heights = (corners.reshape(-1, 3) @ normal + offset).reshape(-1, 3)
         inside = heights >= 0

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pie_scene.render.drawing.arrays import Array, unit
+from pie_scene.render.drawing.arrays import Array, cross, dot, unit, where
 from pie_scene.render.drawing.raster import NOTHING
 from pie_scene.render.drawing.triangles import Triangles
 from pie_scene.render.drawing.view import Projection
@@ -13,15 +13,16 @@ _CLOSE, _LARGE = 2, 8
 
 def decal_layers(triangles: Triangles, projection: Projection, among: Array, samples_high: int) -> list[Array]:
     """Of planes that are stacked closely, all but the lowest, with neighbours in different layers."""
-    view, corners = projection.view, triangles.corners[among]
-    first, second, third = corners.transpose(1, 0, 2)
-    normals = np.cross(second - first, third - first) * np.where(projection.facing[among], 1, -1)[:, None]
-    depths = np.abs(view.project(corners)[..., 2]).max(axis=1) if view.perspective else np.ones(len(among))
+    view = projection.view
+    first, second, third = (triangles.corners[among] @ view.axes[2]).T
+    depths = np.maximum(np.maximum(abs(first), abs(second)), abs(third)) if view.perspective else np.ones(len(among))
     sample = depths * 2 * view.half_height / samples_high
-    large = np.linalg.norm(normals, axis=1) > (_LARGE * sample) ** 2
-    among, sample, normals = among[large], sample[large], unit(normals[large].T).T
-    bearings = np.round(normals * 1000) @ (1, 2**12, 2**24)
-    heights = np.einsum("ij,ij->i", normals, first[large])
+    large = triangles.widths[among] > _LARGE * sample
+    among, sample = among[large], sample[large]
+    first, second, third = triangles.corners[among].transpose(1, 2, 0)
+    normals = unit(cross(second - first, third - first) * np.where(projection.facing[among], 1, -1))
+    bearings = np.round(normals.T * 1000) @ (1, 2**12, 2**24)
+    heights = dot(normals, first)
     order = np.lexsort((heights, bearings))
     among, sample, gaps = among[order], sample[order], np.diff(heights[order], prepend=-np.inf)
     apart = (np.diff(bearings[order], prepend=np.inf) != 0) | (gaps > _CLOSE * sample)
@@ -32,7 +33,7 @@ def decal_layers(triangles: Triangles, projection: Projection, among: Array, sam
 
 def lay_over(grid: Array, decals: Array, projection: Projection, xs: Array, ys: Array) -> None:
     """Put each decal in the grid wherever it is truly nearer."""
-    rows, columns = np.divmod(np.flatnonzero((decals != NOTHING) & (decals != grid)), grid.shape[1])
-    over, under = (projection.depth(each[rows, columns], xs[columns], ys[rows]) for each in (decals, grid))
-    at = rows[over < under], columns[over < under]
-    grid[at] = decals[at]
+    rows, columns = where((decals != NOTHING) & (decals != grid))
+    numbers, x, y = decals[rows, columns], xs[columns], ys[rows]
+    nearer = projection.depth(numbers, x, y) < projection.depth(grid[rows, columns], x, y)
+    grid[rows[nearer], columns[nearer]] = numbers[nearer]

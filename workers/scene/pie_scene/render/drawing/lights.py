@@ -2,14 +2,17 @@
 
 import math
 from dataclasses import dataclass, field
+from functools import cache, partial
 
 import numpy as np
 
 from pie_contracts.world.components import Light
 from pie_host_world.colors import to_linear
 from pie_scene.render.drawing.arrays import Array, column, dot, unit
+from pie_scene.render.drawing.casters import Casters
 from pie_scene.render.drawing.draw_list import DrawList
 from pie_scene.render.drawing.framing import orientation
+from pie_scene.render.drawing.pieces import Pieces
 from pie_scene.render.drawing.shadows import ShadowMap, lamp_maps, sun_maps
 from pie_scene.render.drawing.view import View
 
@@ -63,20 +66,25 @@ class Lighting:
         self.sources = [source for _, source in ranked[:MAX_LIGHTS]]
         return sum(effect > 0 for effect, _ in ranked[MAX_LIGHTS:])
 
-    def cast_shadows(self, casters: Array, seen: Array, depths: Array) -> None:
+    def cast_shadows(self, pieces: Pieces, origin: Array, seen: Array, depths: Array) -> None:
+        casters_above = cache(partial(Casters, pieces, origin))
         for source in [each for each in self.sources if each.casts][:_MAX_SHADOWED]:
             light = source.light
             if light.type == "directional":
-                source.shadows = sun_maps(source.direction, casters, seen, depths)
+                # From above, the ground shades nothing, and the maps need cover only what stands on it.
+                floor = seen[1].min() + 1e-4 * np.abs(seen).max() if source.direction[1] < 0 else -math.inf
+                source.shadows = sun_maps(source.direction, casters_above(float(floor)), seen, depths)
             elif reach := light.range or 1.5 * float(np.linalg.norm(seen.T - source.position, axis=1).max()):
                 half_angle = math.radians(light.outer_angle) if light.type == "spot" else math.pi
-                source.shadows = lamp_maps(source.position, source.direction, half_angle, casters, reach)
+                source.shadows = lamp_maps(
+                    source.position, source.direction, half_angle, casters_above(-math.inf), reach
+                )
 
 
 def lighting_of(draw_list: DrawList, view: View) -> Lighting:
     """Positions are measured from the view's origin."""
     sources = [
-        LightSource(light, orientation(matrix := draw_list.matrices[item.id])[2], matrix[:3, 3] - view.origin)
+        LightSource(light, orientation(matrix := draw_list.matrix_of(item.id))[2], matrix[:3, 3] - view.origin)
         for item in draw_list.active
         if (light := item.components.light) and light.enabled
     ]

@@ -16,7 +16,7 @@ from pie_host_storage.watching import cached_until_changed
 from pie_host_world.colors import to_linear
 from pie_host_world.gltf.accessors import read_accessor, triangle_indices
 from pie_host_world.gltf.document import GltfDocument, GltfError
-from pie_host_world.gltf.primitives import primitive_model
+from pie_host_world.gltf.primitives import SEGMENTS, primitive_model
 from pie_scene.assets.reading import read_model
 from pie_scene.render.drawing.arrays import Array
 from pie_scene.render.drawing.textures import Texture
@@ -65,6 +65,11 @@ class Submesh:
     look: DrawnMaterial
     joints: Array | None
     weights: Array | None
+    primitive: Primitive | None = None
+
+    @cached_property
+    def is_tinted(self) -> bool:
+        return bool((self.tints != 1).any())
 
     @cached_property
     def box(self) -> Array:
@@ -73,7 +78,7 @@ class Submesh:
         return np.array([(high + low) / 2, (high - low) / 2])
 
     def posed(self, bones: Array) -> "Submesh":
-        """In the world, given each joint's (4, 4) matrix."""
+        """In the world, given each joint's (3, 4) matrix."""
         assert self.joints is not None
         assert self.weights is not None
         weights = self.weights / np.maximum(self.weights.sum(axis=-1, keepdims=True), 1e-9)
@@ -210,8 +215,8 @@ _read_asset = cached_until_changed(lambda path, project: Asset(read_model(path, 
 
 
 @cache
-def primitive_asset(primitive: Primitive) -> Asset:
-    return Asset(primitive_model(primitive))
+def primitive_shape(primitive: Primitive, segments: int = SEGMENTS) -> Submesh:
+    return replace(Asset(primitive_model(primitive, segments)).mesh(0)[0], primitive=primitive)
 
 
 def project_asset(project: Path, asset: str) -> Asset:

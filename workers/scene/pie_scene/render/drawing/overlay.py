@@ -1,6 +1,7 @@
 """On-screen text."""
 
 import contextlib
+import math
 from functools import lru_cache
 
 from PIL import Image, ImageDraw, ImageFont
@@ -62,17 +63,21 @@ def _draw(picture: Image.Image, text: ScreenText, words: str, font_name: str) ->
     rim = (0, 0, 0) if 0.3 * red + 0.6 * green + 0.1 * blue > 70 else (255, 255, 255)
     # Without a background, a rim keeps it legible over any scene.
     passes = [] if text.background else [(rim, size / 16, 0.6)]
+    first, last = max(math.floor(top - size), 0), min(math.ceil(top + height + size), picture.height)
     for color, stroke, opacity in [*passes, ((red, green, blue), 0, 1)]:
-        mask = Image.new("L", picture.size)
+        mask = Image.new("L", (picture.width, last - first))
         for index, line in enumerate(lines):
             x = left + padding + (width - 2 * padding - font.getlength(line)) * across
             if -leading < (y := top + padding / 2 + (index + 0.5) * leading) < picture.height + leading:
-                ImageDraw.Draw(mask).text((x, y), line, round(alpha * opacity), font, "lm", stroke_width=stroke)
-        picture.paste(color, mask=mask)
+                ImageDraw.Draw(mask).text((x, y - first), line, round(alpha * opacity), font, "lm", stroke_width=stroke)
+        if inked := mask.getbbox():
+            picture.paste(color, (inked[0], first + inked[1], inked[2], first + inked[3]), mask.crop(inked))
 
 
 def _wrapped(paragraph: str, font: ImageFont.FreeTypeFont, room: float) -> list[str]:
     """At a space if there is one, and otherwise anywhere, as Chinese is."""
+    if font.getlength(paragraph) <= room:
+        return [paragraph]
     lines = [""]
     for character in paragraph:
         if lines[-1] and character != " " and font.getlength(lines[-1] + character) > room:

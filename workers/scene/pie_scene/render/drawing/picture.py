@@ -1,18 +1,20 @@
 """From a scene to a PNG."""
 
 import base64
-import io
 
 import numpy as np
-from PIL import Image, PngImagePlugin
+from PIL import Image
 
 from pie_contracts.wording import counted, listing
 from pie_host_world.scene import Scene
-from pie_scene.render.drawing.draw_list import BOX_CORNERS, DrawList, boxes_of, outline_of
+from pie_scene.render.drawing.arrays import Array
+from pie_scene.render.drawing.draw_list import DrawList
 from pie_scene.render.drawing.framing import fitted, through, without_grounds
 from pie_scene.render.drawing.lights import MAX_LIGHTS, Lighting, lighting_of
 from pie_scene.render.drawing.overlay import draw_texts
 from pie_scene.render.drawing.painting import Painter
+from pie_scene.render.drawing.pieces import BOX_CORNERS, Pieces
+from pie_scene.render.drawing.png import png_of
 from pie_scene.render.drawing.triangles import MAX_TRIANGLES, within_budget
 from pie_scene.render.drawing.view import View
 from pie_scene.render.drawing.visibility import Visibility
@@ -27,10 +29,10 @@ _NAMED = 6
 @np.errstate(all="ignore")  # Degenerate triangles divide by zero, and are then left out.
 def take_picture(request: DrawRequest, scene: Scene) -> Drawn:
     draw_list = DrawList(scene, request.project)
-    warnings, boxes = draw_list.warnings, boxes_of(draw_list.pieces)
+    warnings, boxes = draw_list.warnings, draw_list.pieces.boxes
     subject = {item.id for item in scene.subtree(scene.objects[request.target])} if request.target else set()
     view, background = _viewpoint(request, scene, draw_list, subject)
-    pieces, thinned = within_budget(draw_list.pieces, boxes, view, subject)
+    pieces, thinned = within_budget(draw_list.pieces, view, subject)
     if thinned:
         limit = f"A picture has room for {MAX_TRIANGLES:,} triangles, so {counted(thinned, 'mesh', 'meshes')}"
         warnings.append(f"{limit} in view had to be left out. Frame a `target` to see a part whole.")
@@ -38,17 +40,17 @@ def take_picture(request: DrawRequest, scene: Scene) -> Drawn:
     if subject and (occluders := visibility.occluders_of(subject)):
         names = listing([f'"{scene.objects[key].name}"' for key in occluders])
         warnings.append(f"From here the target is hidden by {names}, which this picture leaves out.")
-        visibility = Visibility(view, [piece for piece in pieces if piece.item.id not in occluders])
+        visibility = Visibility(view, pieces := pieces[~pieces.belong_to(occluders)])
     lighting = lighting_of(draw_list, view)
     farthest = view.project(boxes[without_grounds(boxes)])[..., 2].max(initial=0)
-    warnings += _fit_lighting(lighting, visibility, farthest if view.perspective else None)
+    warnings += _fit_lighting(lighting, visibility, pieces, view.origin, farthest if view.perspective else None)
     painter = Painter(visibility.triangles, visibility.projection, request.width, request.height)
-    picture = Image.fromarray(painter.paint(lighting, background))
+    picture = painter.paint(lighting, background)
     if request.include_ui:
         warnings += _draw_ui(picture, draw_list)
-    request.output.write_bytes(png := _png(picture))
+    request.output.write_bytes(png := png_of(picture))
     while len(png) > _MAX_IMAGE_BYTES:
-        png = _png(picture := picture.reduce(2))
+        png = png_of(picture := picture.reduce(2))
     in_view = visibility.objects()
     return Drawn(
         image=base64.b64encode(png).decode(),
@@ -62,17 +64,19 @@ def _viewpoint(request: DrawRequest, scene: Scene, draw_list: DrawList, subject:
     """The view, and its background if that is not the sky."""
     aspect = request.width / request.height
     if request.camera and (camera := scene.objects[request.camera].components.camera):
-        return through(camera, draw_list.matrices[request.camera], aspect), camera.background
-    if pieces := [piece for piece in draw_list.pieces if not subject or piece.item.id in subject]:
-        outline = outline_of([pieces[index] for index in without_grounds(boxes_of(pieces))])
+        return through(camera, draw_list.matrix_of(request.camera), aspect), camera.background
+    if pieces := draw_list.pieces[draw_list.pieces.belong_to(subject)] if subject else draw_list.pieces:
+        outline = pieces[without_grounds(pieces.boxes)].outline()
     else:
-        outline = draw_list.matrices[request.target][:3, 3] + 1.5 * BOX_CORNERS
+        outline = (draw_list.matrix_of(request.target)[:, 3] if request.target else 0) + 1.5 * BOX_CORNERS
         if subject:
             draw_list.warnings.append("The target has no active mesh, so this shows the place where it is.")
     return fitted(outline, request.view, aspect), None
 
 
-def _fit_lighting(lighting: Lighting, visibility: Visibility, farthest: float | None) -> list[str]:
+def _fit_lighting(
+    lighting: Lighting, visibility: Visibility, pieces: Pieces, origin: Array, farthest: float | None
+) -> list[str]:
     """Spend the lights and their shadow maps on what is in view. Without perspective, no depth needs more detail."""
     seen, depths = visibility.points()
     dropped = lighting.keep_strongest(seen)
@@ -80,9 +84,7 @@ def _fit_lighting(lighting: Lighting, visibility: Visibility, farthest: float | 
         depths = np.ones_like(depths) if farthest is None else depths
         # A ground may run to the horizon, but shadows end soon after the last thing on it.
         within = depths <= max(1.5 * (farthest or 0), 2 * depths.min())
-        triangles = visibility.triangles
-        solid = triangles.where([look.alpha != "BLEND" or look.color[3] >= 0.5 for look in triangles.looks])
-        lighting.cast_shadows(triangles.corners[solid], seen[:, within], depths[within])
+        lighting.cast_shadows(pieces, origin, seen[:, within], depths[within])
     return [f"Only the {MAX_LIGHTS} strongest lights are drawn, and not {dropped:,} more."] if dropped else []
 
 
@@ -92,10 +94,3 @@ def _draw_ui(picture: Image.Image, draw_list: DrawList) -> list[str]:
     if lacking := "".join(draw_texts(picture, texts[:_MAX_TEXTS])):
         warnings.append(f"No font here has {lacking[:20]!r}, so boxes are drawn. For Chinese, install Noto Sans CJK.")
     return warnings
-
-
-def _png(picture: Image.Image) -> bytes:
-    chunks, file = PngImagePlugin.PngInfo(), io.BytesIO()
-    chunks.add(b"sRGB", b"\0")
-    picture.save(file, "PNG", pnginfo=chunks, compress_level=3)
-    return file.getvalue()

@@ -14,10 +14,12 @@ _ZENITH, _HORIZON, _NADIR = (column(to_linear(color)[:3]) for color in ("#5c96dc
 _SHOULDER = 0.85
 
 
-def shade(surface: SurfaceSamples, lighting: Lighting) -> Array:
+def shade(surface: SurfaceSamples, lighting: Lighting) -> tuple[Array, Array]:
+    """The light, and how many pixels wide the finest detail may be: of the surface, or of a shadow on it."""
+    detail = surface.detail.copy()
     normal, to_eye, metallic = surface.normal, surface.to_eye, surface.metallic
     gloss = 1 - surface.roughness
-    sharpness = 2 / np.maximum(surface.roughness, 0.15) ** 4
+    sharpness = 2 / np.square(np.square(np.maximum(surface.roughness, 0.15)))
     diffuse = (_FROM_GROUND + (_FROM_SKY - _FROM_GROUND) * (0.5 + 0.5 * normal[1])) * lighting.ambient
     highlight = np.zeros_like(diffuse)
     for source in lighting.sources:
@@ -25,7 +27,9 @@ def shade(surface: SurfaceSamples, lighting: Lighting) -> Array:
         strength *= np.maximum(dot(normal, towards), 0)
         if source.shadows:
             lit = np.flatnonzero(strength > 1e-3)
-            strength[lit] *= light_through(source.shadows, surface.point.take(lit, 1), surface.face.take(lit, 1))
+            through, blur = light_through(source.shadows, surface.point.take(lit, 1), surface.face.take(lit, 1))
+            strength[lit] *= through
+            detail[lit] = np.minimum(detail[lit], blur)
         arriving = source.color * strength
         diffuse += arriving
         if source.casts:
@@ -35,11 +39,13 @@ def shade(surface: SurfaceSamples, lighting: Lighting) -> Array:
     skyward = np.clip(0.5 + (2 * facing * normal[1] - to_eye[1]) * (0.5 + 4 * gloss * gloss), 0, 1)
     mirrored = (_MIRRORED_GROUND + (_MIRRORED_SKY - _MIRRORED_GROUND) * skyward) * lighting.ambient
     grazing = np.square(np.square(1 - facing))
-    plastic = surface.color * diffuse + 0.04 * gloss * highlight + mirrored * (gloss**3 * (0.04 + 0.4 * grazing))
+    plastic = (
+        surface.color * diffuse + 0.04 * gloss * highlight + mirrored * (gloss * gloss * gloss * (0.04 + 0.4 * grazing))
+    )
     # With only a plain sky to reflect, a true metal would lose its form, so it keeps some of the matte look.
     metal = surface.color * (diffuse + (mirrored + 0.4 * highlight - diffuse) * (0.25 + 0.55 * gloss))
     light = _within_white(plastic + (metal - plastic) * metallic + surface.emissive)
-    return np.where(surface.unlit, surface.color, light)
+    return np.where(surface.unlit, surface.color, light), detail / surface.pixel
 
 
 def _within_white(light: Array) -> Array:

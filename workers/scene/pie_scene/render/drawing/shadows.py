@@ -1,16 +1,20 @@
 """Shadow maps, for the sun and for lamps."""
 
 import math
+from functools import reduce
 from itertools import pairwise
 
 import numpy as np
 
 from pie_scene.render.drawing.arrays import Array, column, dot
-from pie_scene.render.drawing.view import Projection, View, axes_towards, centres
+from pie_scene.render.drawing.casters import Casters
+from pie_scene.render.drawing.threads import THREADS
+from pie_scene.render.drawing.view import Projection, View, axes_towards
 
 _SUN_TEXELS, _SPOT_TEXELS, _POINT_TEXELS = 1280, 1024, 512
 _CASCADE = 3.5
 _MAX_CASCADES = 4
+_CELL = 8
 _STEPS = np.arange(-2, 3)
 _PROBES = [(0, 0), (-2, -2), (-2, 2), (2, -2), (2, 2), (-1, 0), (1, 0), (0, -1), (0, 1)]
 _MAX_SPOT_ANGLE = math.radians(65)
@@ -19,32 +23,46 @@ _MAX_SPOT_ANGLE = math.radians(65)
 class ShadowMap:
     """The depth of the nearest surface at each texel, as a light sees it."""
 
-    def __init__(self, view: View, casters: Array, size: int) -> None:
+    def __init__(self, view: View, casters: Casters, size: int) -> None:
         self._view, self._size = view, size
-        projection = Projection(view, casters)
-        # A lamp shines out of the bulb that it is in, since that shows it only the backs of its faces.
-        among = np.flatnonzero(projection.facing) if view.perspective else np.arange(len(casters))
-        nearest, across = projection.nearest(among, size, size), centres(size)
-        rows = [slice(top, top + 32) for top in range(0, size, 32)]
-        self._depths = np.concatenate([projection.depth(nearest[at], across, -across[at, None]) for at in rows]).ravel()
+        projection = Projection(view, corners := casters.seen_by(view, size))
+        nearest = projection.nearest(np.arange(len(corners)), size, size)
+        self._texels = THREADS.submit(lambda: (projection.depths(nearest).ravel(), _plain_cells(nearest).ravel()))
 
-    def light(self, points: Array, faces: Array) -> tuple[Array, Array]:
-        """Which of the points it covers, and how much light reaches each of those."""
-        view, size = self._view, self._size
+    def light(self, points: Array, faces: Array) -> tuple[Array, Array, Array]:
+        """Which of the points it covers, and for each of those how much light reaches it, and the finest detail."""
+        view, size, (depths, plain) = self._view, self._size, self._texels.result()
         texel: Array | float = 2 * max(view.half_width, view.half_height) / size
         if view.perspective:
             texel = texel * dot(points - column(view.origin), column(view.axes[2]))
         x, y, depth = view.locate(points + faces * (2.8 * texel))  # Lifted, or a surface would shade itself.
         depth = depth - texel
         covered = (np.maximum(np.abs(x), np.abs(y)) < 1 - 6 / size) & (depth > view.near)
-        across, down, depth = (1 + x[covered]) * (size / 2), (1 - y[covered]) * (size / 2), depth[covered]
-        middle = down.astype(np.intp) * size + across.astype(np.intp)
-        probes = [self._depths.take(middle + (row * size + step)) > depth for row, step in _PROBES]
+        if not covered.all():
+            x, y, depth, texel = (np.broadcast_to(each, x.shape)[covered] for each in (x, y, depth, texel))
+        across, down = (1 + x) * (size / 2), (1 - y) * (size / 2)
+        rows, columns = down.astype(np.intp), across.astype(np.intp)
+        middle = rows * size + columns
+        probes = [depths.take(middle + (row * size + step)) > depth for row, step in _PROBES]
         light = probes[0].astype(np.float32)
         edge = np.flatnonzero(np.logical_or.reduce(probes) != np.logical_and.reduce(probes))
-        taps = self._depths.take(middle[edge] + (_STEPS[:, None] * size + _STEPS)[..., None]) > depth[edge]
+        taps = depths.take(middle[edge] + (_STEPS[:, None] * size + _STEPS)[..., None]) > depth[edge]
         light[edge] = (taps * _blur(down[edge] % 1)[:, None] * _blur(across[edge] % 1)).sum(axis=(0, 1))
-        return covered, light
+        is_plain = plain.take(rows // _CELL * (size // _CELL) + columns // _CELL)
+        return covered, light, (is_plain * np.float32(2 * _CELL) + len(_STEPS)) * texel
+
+
+def _plain_cells(grid: Array) -> Array:
+    """For each square cell of texels, whether it and the eight around it show one triangle only."""
+    rows = grid.reshape(-1, _CELL, grid.shape[1])
+    extremes = []
+    for extreme in (np.minimum, np.maximum):
+        cells = np.pad(
+            reduce(extreme, extreme.reduce(rows, axis=1).reshape(-1, _CELL).T).reshape(len(rows), -1), 1, "edge"
+        )
+        cells = reduce(extreme, (cells[:-2], cells[1:-1], cells[2:]))
+        extremes.append(reduce(extreme, (cells[:, :-2], cells[:, 1:-1], cells[:, 2:])))
+    return np.asarray(extremes[0] == extremes[1])
 
 
 def _blur(within: Array) -> Array:
@@ -54,33 +72,32 @@ def _blur(within: Array) -> Array:
     return weights
 
 
-def light_through(maps: list[ShadowMap], points: Array, faces: Array) -> Array:
-    """From 0 to 1. The first map that covers a point decides."""
-    light = np.ones(points.shape[1], np.float32)
+def light_through(maps: list[ShadowMap], points: Array, faces: Array) -> tuple[Array, Array]:
+    """From 0 to 1, and how wide a shadow's finest detail may be. The first map that covers a point decides."""
+    light, detail = np.ones(points.shape[1], np.float32), np.full(points.shape[1], np.inf, np.float32)
     left = np.arange(len(light))
     for shadow in maps:
-        covered, found = shadow.light(points, faces)
-        light[left[covered]] = found
+        covered, found, finest = shadow.light(points, faces)
+        at = left[covered]
+        light[at], detail[at] = found, finest
         rest = np.flatnonzero(~covered)
         left, points, faces = left[rest], points.take(rest, axis=1), faces.take(rest, axis=1)
-    return light
+    return light, detail
 
 
-def sun_maps(direction: Array, casters: Array, seen: Array, depths: Array) -> list[ShadowMap]:
+def sun_maps(direction: Array, casters: Casters, seen: Array, depths: Array) -> list[ShadowMap]:
     """Fitted to the (3, n) points in view, with finer maps for those at lesser `depths`."""
     axes = axes_towards(direction)
-    if direction[1] < 0:  # Then the ground shades nothing, and the maps need cover only what stands on it.
-        casters = casters[(casters[..., 1] > seen[1].min() + 1e-4 * np.abs(seen).max()).any(axis=1)]
-    if not len(casters):
+    if not (outline := axes[:2] @ casters.outline().T).size:
         return []
-    outline = axes[:2] @ casters.reshape(-1, 3).T
+    least, most = outline.min(axis=1), outline.max(axis=1)
     near, far = float(depths.min()), float(depths.max())
     cascades = min(max(math.ceil(math.log(far / near, _CASCADE)), 1), _MAX_CASCADES)
     maps = []
     for start, end in pairwise(np.geomspace(near, far, cascades + 1)):
         local = axes @ seen[:, (depths >= start * 0.9) & (depths <= end * 1.1)]
-        low = np.maximum(local[:2].min(axis=1, initial=np.inf), outline.min(axis=1))
-        high = np.minimum(local[:2].max(axis=1, initial=-np.inf), outline.max(axis=1))
+        low = np.maximum(local[:2].min(axis=1, initial=np.inf), least)
+        high = np.minimum(local[:2].max(axis=1, initial=-np.inf), most)
         if (high > low).all():
             half = np.maximum(high - low, (high - low).max() / 2) * 0.55
             middle = np.array([*(low + high) / 2, local[2].max()])
@@ -89,7 +106,7 @@ def sun_maps(direction: Array, casters: Array, seen: Array, depths: Array) -> li
     return maps
 
 
-def lamp_maps(position: Array, direction: Array, half_angle: float, casters: Array, reach: float) -> list[ShadowMap]:
+def lamp_maps(position: Array, direction: Array, half_angle: float, casters: Casters, reach: float) -> list[ShadowMap]:
     if half_angle <= _MAX_SPOT_ANGLE:
         directions, half, size = [direction], math.tan(half_angle) * 1.05, _SPOT_TEXELS
     else:

@@ -23,6 +23,10 @@ class SurfaceSamples(NamedTuple):
     roughness: Array
     emissive: Array
     unlit: Array
+    detail: Array
+    """How far it goes without a sudden change, in metres: across its triangle, or nowhere if it has a pattern."""
+    pixel: Array
+    """How much of it a pixel spans, in metres."""
 
 
 class Surfaces:
@@ -36,8 +40,9 @@ class Surfaces:
             for look in looks
         ]
         self._values = np.array(values, np.float32)
-        self._mapped = np.array([bool(look.color_map or look.metal_rough_map or look.emissive_map) for look in looks])
-        self._tinted = bool((triangles.tints != 1).any())
+        self._mapped = np.array([look.color_map or look.metal_rough_map or look.emissive_map for look in looks], bool)
+        self._tinted = bool(triangles.tinted.any())
+        self._plain = ~(self._mapped | triangles.tinted)
         self._sides = np.where(projection.facing, 1, -1).astype(np.float32)
 
     def at(self, numbers: Array, x: Array, y: Array) -> SurfaceSamples:
@@ -52,17 +57,24 @@ class Surfaces:
             at = np.flatnonzero(looks == index)
             values[:9, at] *= self._textures(triangles.looks[index], numbers[at], x[at], y[at])
         side = self._sides.take(numbers)
+        view, depth = projection.view, projection.depth(numbers, x, y)
+        face, to_eye = rows_at(triangles.faces, numbers) * side, -view.rays(x, y)
         return SurfaceSamples(
-            point=projection.view.points(x, y, projection.depth(numbers, x, y)),
+            point=view.points(x, y, depth),
             normal=unit(dot(rows_at(triangles.normals, numbers), weights)) * side,
-            face=rows_at(triangles.faces, numbers) * side,
-            to_eye=-projection.view.rays(x, y),
+            face=face,
+            to_eye=to_eye,
             color=values[:3],
             alpha=np.where(values[10], values[3] >= values[11], values[3]),
             metallic=values[4],
             roughness=values[5],
             emissive=values[6:9],
             unlit=values[9] > 0,
+            detail=triangles.widths.take(numbers) * self._plain.take(looks),
+            pixel=self._pixel[1]
+            * float(view.half_height)
+            * (depth if view.perspective else 1)
+            / abs(dot(face, to_eye)),
         )
 
     def _textures(self, look: DrawnMaterial, numbers: Array, x: Array, y: Array) -> Array:

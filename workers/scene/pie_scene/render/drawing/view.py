@@ -1,18 +1,23 @@
 """A point of view, and triangles as they are seen from it. Screen coordinates run from -1 to 1, rightwards and up."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from pie_scene.render.drawing.arrays import Array, column, rows_at, unit
+from pie_scene.render.drawing.arrays import Array, column, cross, dot, rows_at, unit
 from pie_scene.render.drawing.clipping import Plane, clipped
 from pie_scene.render.drawing.raster import NOTHING, OVERLAP, SLICE, Raster
 
 _MAX_SLICES = 6
 _OVERSCAN = 4
-_WHOLE = (1.0, -1.0)
+_ROWS_AT_ONCE = 64
+_WINDOW_STEP = 256
+"""A window's sides are multiples of this, so that its buffer can be used again."""
+
+Window = tuple[slice, slice]
+"""Some rows and columns of a grid of samples."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +42,21 @@ class View:
         """(..., 3) points as x, y and depth. In perspective, x and y are still to be divided by depth."""
         projected: Array = (points.reshape(-1, 3) - self.origin) @ self._to_screen.T
         return projected.reshape(points.shape)
+
+    def centred(self) -> "View":
+        """For points that are measured from its origin."""
+        return replace(self, origin=np.zeros(3))
+
+    def misses(self, boxes: Array) -> Array:
+        """For each of (n, 8, 3) boxes, whether it is surely out of sight."""
+        x, y, depth = np.ascontiguousarray(self.project(boxes).T)
+        edge = depth if self.perspective else 1
+        beyond = [x > edge, -x > edge, y > edge, -y > edge, depth < self.near, depth > self.far]
+        return np.asarray(np.any([side.all(axis=0) for side in beyond], axis=0))
+
+    def faces(self, corners: Array, normals: Array) -> Array:
+        """For each of (n, 3, 3) triangles with (3, n) normals, whether it sees the front."""
+        return dot(normals, (corners[:, 0] - self.origin).T if self.perspective else self.axes[2]) < 0
 
     def locate(self, points: Array) -> tuple[Array, Array, Array]:
         """The screen x, y and depth of (3, n) points."""
@@ -74,22 +94,24 @@ class Projection:
     def __init__(self, view: View, corners: Array) -> None:
         self.view = view
         self._corners = projected = view.project(corners)
-        first, second, third = projected.transpose(1, 0, 2)
-        normal = np.cross(second - first, third - first)
-        offset = np.einsum("ij,ij->i", normal, first)
-        nearest = np.minimum(np.minimum(first[:, 2], second[:, 2]), third[:, 2])
-        farthest = np.maximum(np.maximum(first[:, 2], second[:, 2]), third[:, 2])
+        first, second, third = np.ascontiguousarray(projected.transpose(1, 2, 0))
+        normal = cross(second - first, third - first)
+        offset = dot(normal, first)
+        nearest = np.minimum(np.minimum(first[2], second[2]), third[2])
+        farthest = np.maximum(np.maximum(first[2], second[2]), third[2])
         if view.perspective:  # Then 1 / depth is linear across the screen, and otherwise depth itself is.
             self.facing = offset > 0
-            plane = normal / offset[:, None]
+            plane = normal / offset
             limits = [1 / farthest, 1 / np.maximum(nearest, view.near)]
         else:
-            self.facing = normal[:, 2] > 0
-            plane = np.column_stack([-normal[:, :2], offset]) / normal[:, 2:]
+            self.facing = normal[2] > 0
+            plane = np.array([-normal[0], -normal[1], offset]) / normal[2]
             limits = [nearest, farthest]
         beyond = 0 if view.perspective else np.inf
-        self._planes = np.vstack([np.column_stack([plane, *limits]), [0, 0, 0, beyond, beyond]]).astype(np.float32)
-        self._drawable = np.isfinite(plane).all(axis=1) & (farthest > view.near) & (nearest < view.far)
+        self._planes = np.vstack([np.array([*plane, *limits]).T, [0, 0, 0, beyond, beyond]]).astype(
+            np.float32, order="C"
+        )
+        self._drawable = np.isfinite(plane).all(axis=0) & (farthest > view.near) & (nearest < view.far)
 
     def depth(self, triangles: Array, x: Array, y: Array) -> Array:
         """Infinite for `NOTHING`."""
@@ -97,6 +119,22 @@ class Projection:
         linear = plane[..., 0] * x + plane[..., 1] * y + plane[..., 2]
         linear = np.minimum(np.maximum(linear, plane[..., 3]), plane[..., 4])
         return 1 / linear if self.view.perspective else linear
+
+    def depths(self, grid: Array) -> Array:
+        """At every sample of a grid of triangles. Most have the same as their neighbours, and are looked up once."""
+        depths, (height, width) = np.empty(grid.shape, np.float32), grid.shape
+        is_first = np.ones(grid.shape, bool)
+        np.not_equal(grid[:, 1:], grid[:, :-1], out=is_first[:, 1:])
+        xs, ys = centres(width), -centres(height)
+        for top in range(0, height, _ROWS_AT_ONCE):
+            band = slice(top, top + _ROWS_AT_ONCE)
+            rows, columns = np.divmod(starts := np.flatnonzero(is_first[band]), width)
+            planes = rows_at(self._planes, grid[band][rows, columns])
+            planes[2] += planes[1] * ys[band][rows]
+            runs = np.repeat(planes[[0, 2, 3, 4]], np.diff(starts, append=is_first[band].size), axis=1)
+            slope, linear, least, most = runs.reshape(4, -1, width)
+            np.minimum(np.maximum(slope * xs + linear, least), most, out=depths[band])
+        return 1 / depths if self.view.perspective else depths
 
     def weights(self, triangles: Array, x: Array, y: Array) -> Array:
         """Of each triangle's three corners. They may be negative just outside it."""
@@ -107,23 +145,41 @@ class Projection:
 
     @cached_property
     def _edges(self) -> Array:
-        corners = self._corners.copy()
+        first, second, third = corners = self._corners.transpose(1, 2, 0).copy()
         if not self.view.perspective:
-            corners[..., 2] = 1
-        edges = np.cross(np.roll(corners, -1, axis=1), np.roll(corners, -2, axis=1))
-        return np.asarray(edges / np.abs(edges).max(axis=(1, 2), keepdims=True), np.float32)
+            corners[:, 2] = 1
+        edges = np.array([cross(second, third), cross(third, first), cross(first, second)])
+        return np.ascontiguousarray((edges / np.abs(edges).max(axis=(0, 1))).transpose(2, 0, 1), np.float32)
 
-    def nearest(self, among: Array, width: int, height: int, band: tuple[float, float] = _WHOLE) -> Array:
-        """The number of the nearest triangle at each sample. `band` is the screen y of the top and of the bottom."""
+    def window_around(self, among: Array, width: int, height: int, rows: slice) -> Window | None:
+        """Some of these rows and of the columns, outside which these triangles are not seen."""
+        corners, _ = self._within(among, width, height, (rows, slice(0, width)))
+        if not len(corners):
+            return None
+        x, y = (corners[..., at] / (corners[..., 2] if self.view.perspective else 1) for at in (0, 1))
+        return _span(-y, rows), _span(x, slice(0, width))
+
+    def _within(self, among: Array, width: int, height: int, window: Window) -> tuple[Array, Array]:
+        """What is left of them in a window, in its own screen space."""
         view, among = self.view, among[self._drawable[among]]
-        corners = self._corners[among]
+        corners = self._corners.take(among, axis=0)
         edge = corners[..., 2] if view.perspective else 1
-        top, bottom = band
-        corners[..., 1] = (corners[..., 1] - edge * (top + bottom) / 2) * 2 / (top - bottom)
-        wide, high = 1 + _OVERSCAN / width, 1 + _OVERSCAN / height
-        sides = [(1, 0, wide), (-1, 0, wide), (0, 1, high), (0, -1, high)]
-        planes: list[Plane] = [(x, y, reach, 0) if view.perspective else (x, y, 0, reach) for x, y, reach in sides]
-        corners, among = clipped(corners, among, planes + _between(view.near, view.far))
+        rows, columns = window
+        planes: list[Plane] = []
+        for axis, part, whole, sign in ((0, columns, width, 1), (1, rows, height, -1)):
+            if (size := part.stop - part.start) != whole:
+                middle = sign * ((part.start + part.stop) / whole - 1)
+                corners[..., axis] = (corners[..., axis] - edge * middle) * (whole / size)
+            reach = 1 + _OVERSCAN / size
+            sides = [(side * (1 - axis), side * axis) for side in (1, -1)]
+            planes += [(x, y, reach, 0) if view.perspective else (x, y, 0, reach) for x, y in sides]
+        return clipped(corners, among, planes + _between(view.near, view.far))
+
+    def nearest(self, among: Array, width: int, height: int, window: Window | None = None) -> Array:
+        """The number of the nearest triangle at each sample of a grid, or of a window on it."""
+        view, (rows, columns) = self.view, window or (slice(0, height), slice(0, width))
+        corners, among = self._within(among, width, height, (rows, columns))
+        width, height = columns.stop - columns.start, rows.stop - rows.start
         if not len(among):
             return np.full((height, width), NOTHING, np.int32)
         raster = Raster(width, height, perspective=view.perspective)
@@ -139,6 +195,15 @@ class Projection:
             corners[..., 2] = (corners[..., 2] - near + margin) / (far - near + 2 * margin)
             raster.draw(corners, among)
         return raster.numbers()
+
+
+def _span(places: Array, within: slice) -> slice:
+    """The samples that hold these places, which run from -1 to 1 over all of them."""
+    size = within.stop - within.start
+    first, last = ((place + 1) / 2 * size for place in (places.min(), places.max()))
+    length = min(math.ceil((last - first + 2 * _OVERSCAN) / _WINDOW_STEP) * _WINDOW_STEP, size)
+    start = within.start + min(max(math.floor(first) - _OVERSCAN // 2, 0), size - length)
+    return slice(start, start + length)
 
 
 def _between(near: float, far: float) -> list[Plane]:

@@ -2,12 +2,11 @@
 
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import replace
 
 import numpy as np
 
-from pie_scene.render.drawing.arrays import Array
-from pie_scene.render.drawing.draw_list import Piece
+from pie_scene.render.drawing.arrays import Array, where
+from pie_scene.render.drawing.pieces import Pieces
 from pie_scene.render.drawing.raster import NOTHING
 from pie_scene.render.drawing.triangles import Triangles
 from pie_scene.render.drawing.view import Projection, View, centres
@@ -19,24 +18,22 @@ _MAX_OCCLUDERS = 8
 class Visibility:
     """The triangles of a view, with a small render of them that says what is seen and what hides it."""
 
-    def __init__(self, view: View, pieces: list[Piece]) -> None:
-        self.triangles = Triangles(pieces, view.origin)
-        self.projection = Projection(replace(view, origin=np.zeros(3)), self.triangles.corners)
-        self._shown = self.triangles.shown(self.projection)
-        self._grid = self._nearest(self._shown)
+    def __init__(self, view: View, pieces: Pieces) -> None:
+        self.triangles = Triangles(pieces, view)
+        self.projection = Projection(view.centred(), self.triangles.corners)
+        self._grid = self._nearest(np.ones(len(self.triangles.piece), bool))
 
     def _nearest(self, chosen: Array) -> Array:
         return self.projection.nearest(np.flatnonzero(chosen), _WIDTH, _HEIGHT)
 
     def _of(self, objects: Collection[str]) -> Array:
-        chosen: Array = np.array([piece.item.id in objects for piece in self.triangles.pieces], bool)
-        return chosen.take(self.triangles.piece)
+        return self.triangles.pieces.belong_to(objects).take(self.triangles.piece)
 
     def _areas(self, numbers: Array) -> Counter[str]:
         areas: Counter[str] = Counter()
         pieces, counts = np.unique(self.triangles.piece[numbers[numbers != NOTHING]], return_counts=True)
         for index, area in zip(pieces, counts, strict=True):
-            areas[self.triangles.pieces[index].item.id] += area
+            areas[self.triangles.pieces.items[index].id] += area
         return areas
 
     def objects(self) -> list[str]:
@@ -45,7 +42,7 @@ class Visibility:
 
     def points(self) -> tuple[Array, Array]:
         """Some (3, n) that are in view, and their depths."""
-        rows, columns = np.nonzero(self._grid != NOTHING)
+        rows, columns = where(self._grid != NOTHING)
         x, y = centres(_WIDTH)[columns], -centres(_HEIGHT)[rows]
         depths = self.projection.depth(self._grid[rows, columns], x, y)
         return self.projection.view.points(x, y, depths), depths
@@ -53,8 +50,8 @@ class Visibility:
     def occluders_of(self, subject: Collection[str]) -> list[str]:
         """The objects that must go for most of the subject to be seen."""
         own = self._of(subject)
-        outline = self._nearest(self._shown & own) != NOTHING
-        solid = self._shown & (own | self.triangles.where([look.alpha != "BLEND" for look in self.triangles.looks]))
+        outline = self._nearest(own) != NOTHING
+        solid = own | self.triangles.where([look.alpha != "BLEND" for look in self.triangles.looks])
         occluders: list[str] = []
         while len(occluders) < _MAX_OCCLUDERS:
             areas = self._areas(self._nearest(solid & ~self._of(occluders))[outline])
