@@ -37,7 +37,7 @@ async def with_a_boss(*workers, project=None, **options):
     """A host, and the file of its level, which has been saved."""
     async with tidy_host(project, workers=["scene", *workers], **options) as host:
         await host.call("scene_object_edit", create("Boss"))
-        await until(lambda: saved(host.project / "pie/scenes/main.json"))
+        await host.call("scene_save")  # Until a save has ended, no call looks at the file.
         yield host, host.project / "pie/scenes/main.json"
 
 
