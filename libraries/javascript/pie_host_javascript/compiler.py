@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Literal
 
 from pie_contracts import ErrorCode, Model, PieError
-from pie_host_javascript.sandbox import SCRIPT_ERROR, STEP_TIMEOUT, Sandbox, SandboxPool
+from pie_host_javascript.sandbox import Sandbox, SandboxPool
+from pie_host_javascript.steps import SCRIPT_ERROR, STEP_TIMEOUT
 from pie_host_process.child import OnDemand
 
 CodeKind = Literal["module", "script", "esm"]

@@ -6,7 +6,8 @@ from anyio.from_thread import start_blocking_portal
 from pie_contracts import PieError
 from pie_host_javascript import compiler as compiler_module
 from pie_host_javascript.compiler import Compiler
-from pie_host_javascript.sandbox import STEP_TIMEOUT, Sandbox, SandboxPool
+from pie_host_javascript.sandbox import Sandbox, SandboxPool
+from pie_host_javascript.steps import STEP_TIMEOUT
 from pie_host_process.tasks import background
 from rig import refused, until
 

@@ -6,8 +6,9 @@ import pytest
 import trio
 
 from pie_contracts.errors import Failure
-from pie_host_javascript import sandbox as sandbox_module
-from pie_host_javascript.sandbox import SandboxPool, SandboxReply
+from pie_host_javascript import steps
+from pie_host_javascript.sandbox import SandboxPool
+from pie_host_javascript.steps import SandboxReply
 from pie_host_process.tasks import background
 from rig import is_gone, refused, until
 
@@ -87,7 +88,7 @@ async def test_a_cancelled_step_ends_the_process(sandbox):
 @pytest.mark.parametrize("size", [1, 1 << 20], ids=["it has the order", "the order does not fit its pipe"])
 async def test_a_frozen_sandbox_is_ended_whatever_its_budget(monkeypatch, size):
     async with contextlib.aclosing(SandboxPool()) as sandboxes, sandboxes.open() as sandbox:
-        monkeypatch.setattr(sandbox_module, "_FROZEN_SECONDS", 0.1)
+        monkeypatch.setattr(steps, "FROZEN_SECONDS", 0.1)
         process = psutil.Process(sandbox.pid)
         process.suspend()
         assert "stood still" in await refused(sandbox.load(";" * size, "a.js", 3600), "SCRIPT_CRASHED")
@@ -111,6 +112,6 @@ async def test_a_stop_in_mid_step_is_no_endless_loop():
 
 
 async def test_the_memory_that_v8_needs_to_start_is_not_held_against_a_script(monkeypatch):
-    monkeypatch.setattr(sandbox_module, "MAX_MEMORY_BYTES", 20 << 20)
+    monkeypatch.setattr(steps, "MAX_MEMORY_BYTES", 20 << 20)
     async with contextlib.aclosing(SandboxPool()) as sandboxes, sandboxes.open() as sandbox:
         assert (await sandbox.load('console.log("ran")', "small.js", 5)).logs == ["ran"]

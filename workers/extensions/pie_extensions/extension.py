@@ -16,7 +16,7 @@ from pie_extensions.jobs import JobKind
 from pie_extensions.runtime import WORKER, ExtensionRuntime, Launcher
 from pie_extensions.versions import ExtensionVersion
 from pie_host_javascript.actions import actions_by_tree, sendable
-from pie_host_javascript.sandbox import read_sent
+from pie_host_javascript.steps import read_sent
 from pie_sdk import Call, Tool, tool
 from pie_sdk.bus.action_lease import serve_in_tasks
 

@@ -18,16 +18,8 @@ from pie_extensions.declaration import Registrations
 from pie_extensions.jobs import ExtensionJob, JobKind, JobProgress, JobResult, StepCause, TimerRequest
 from pie_extensions.versions import CompiledExtension, Declaration
 from pie_host_javascript.actions import ACTIONS_SOURCE
-from pie_host_javascript.sandbox import (
-    SCRIPT_CRASHED,
-    CallRequest,
-    Sandbox,
-    SandboxMessage,
-    SandboxPool,
-    SandboxReply,
-    StepOutput,
-    read_sent,
-)
+from pie_host_javascript.sandbox import Sandbox, SandboxPool
+from pie_host_javascript.steps import SCRIPT_CRASHED, CallRequest, SandboxMessage, SandboxReply, StepOutput, read_sent
 from pie_host_process.tasks import Changes, background
 from pie_sdk import Call, Context
 from pie_sdk.client import peer_of

@@ -7,7 +7,7 @@ from typing import Any
 import trio
 
 from pie_contracts import ErrorCode, JsonObject, PieError
-from pie_host_javascript.sandbox import CallRequest, SandboxMessage, SandboxReply, read_sent
+from pie_host_javascript.steps import CallRequest, SandboxMessage, SandboxReply, read_sent
 from pie_script.mods.frame_state import FrameState
 from pie_script.world_delegate import FRAME_CALLS, WorldDelegate
 

@@ -23,15 +23,8 @@ from pie_contracts.world.frames import FRAMES_A_SECOND, WORLD_ENDED, Frame
 from pie_contracts.world.keys import KEY_NAMES, SPELLINGS
 from pie_contracts.world.play import FailWorld
 from pie_host_javascript.actions import ACTIONS_SOURCE, DeclaredAction, actions_by_tree, sendable, validate_actions
-from pie_host_javascript.sandbox import (
-    SCRIPT_CRASHED,
-    SCRIPT_ERROR,
-    STEP_TIMEOUT,
-    Sandbox,
-    SandboxMessage,
-    StepOutput,
-    read_sent,
-)
+from pie_host_javascript.sandbox import Sandbox
+from pie_host_javascript.steps import SCRIPT_CRASHED, SCRIPT_ERROR, STEP_TIMEOUT, SandboxMessage, StepOutput, read_sent
 from pie_host_process.tasks import Changes, background
 from pie_script.mods.actions import ActionCommands, ActionEnd, ModPerformer, RunningActions
 from pie_script.mods.calls import ModCalls

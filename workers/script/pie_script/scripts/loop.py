@@ -8,7 +8,8 @@ from pydantic import ValidationError
 
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.errors import Failure, explain
-from pie_host_javascript.sandbox import SCRIPT_ERROR, Sandbox, SandboxMessage, SandboxReply, StepOutput, read_sent
+from pie_host_javascript.sandbox import Sandbox
+from pie_host_javascript.steps import SCRIPT_ERROR, SandboxMessage, SandboxReply, StepOutput, read_sent
 from pie_host_process.tasks import Changes, background
 from pie_script.scripts.clock import ScriptClock
 from pie_script.scripts.ctx_handlers import Handler

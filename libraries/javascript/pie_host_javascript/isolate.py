@@ -1,0 +1,135 @@
+"""One V8 isolate with our bridge in it. It imports little, so that a process which holds one starts quickly.
+
+V8 runs on a thread of its own. mini-racer's classes can stop it only through asyncio, which triples the cost of a call,
+so this uses the C functions under them.
+"""
+
+import ctypes
+import json
+import queue
+import re
+import time
+from collections.abc import Generator
+from pathlib import Path
+from typing import Any
+
+from py_mini_racer import init_mini_racer
+from py_mini_racer._dll import mr_callback_func
+
+_MAX_HEAP_BYTES = 256 * 1024 * 1024
+_PARTS = "".join(Path(__file__).with_name(name).read_text("utf-8") for name in ("promises.js", "bridge.js"))
+_BRIDGE = f'(() => {{"use strict";{_PARTS}}})();\n//# sourceURL=pie:bridge'
+_TEXT, _BUFFER, _FIRST_ERROR, _OUT_OF_MEMORY, _TERMINATED = 5, 102, 200, 202, 204
+"""Types of value, as mini-racer numbers them."""
+
+Answer = tuple[bytes, bytes]
+"""A `StepOutput` as JSON, and the poses that the step wrote."""
+
+
+class _EvalError(Exception):
+    """Its arguments are the code and the message of a failure."""
+
+
+class Isolate:
+    """Runs one command at a time: `start` it, and `wait` until it has an answer."""
+
+    def __init__(self) -> None:
+        self._v8 = init_mini_racer(ignore_duplicate_init=True)
+        results = self._results = queue.SimpleQueue[Any]()
+        self._callback = mr_callback_func(lambda _id, value: results.put(value))
+        self._context = self._v8.mr_init_context(self._callback)
+        self._v8.mr_set_hard_memory_limit(self._context, _MAX_HEAP_BYTES)
+        self._poses: memoryview | None = None
+        self._task = 0
+        self.start({"source": _BRIDGE, "name": "pie:bridge"})
+        self.wait(None)
+
+    def start(self, command: dict[str, Any], poses: bytes = b"") -> None:
+        """A command has `source` and `name` to load, or the JSON of a `step` and whether to `settle`."""
+        self._evals = self._run(command, poses)
+        self._evaluate(next(self._evals))
+
+    def wait(self, seconds: float | None) -> Answer | None:
+        """None if V8 is still at work."""
+        while True:
+            try:
+                self._evaluate(self._evals.send(self._results.get(timeout=seconds)))
+            except queue.Empty:
+                return None
+            except StopIteration as done:
+                answer: Answer = done.value
+                return answer
+            except _EvalError as error:
+                failure = {"failure": {"code": error.args[0], "message": error.args[1]}}
+                return json.dumps(failure).encode(), b""
+
+    def interrupt(self) -> None:
+        """Stop the command, whose answer is then `STEP_TIMEOUT`. That misses a loop after an `await`."""
+        self._v8.mr_cancel_task(self._context, self._task)
+
+    def close(self) -> None:
+        """It stops any loop in JavaScript, and waits for that. It never returns from a builtin that hangs."""
+        self._poses = None
+        self._v8.mr_free_context(self._context)
+
+    def _evaluate(self, code: str) -> None:
+        data = code.encode(errors="replace")
+        source = self._v8.mr_alloc_string_val(self._context, data, len(data), _TEXT)
+        self._task = self._v8.mr_eval(self._context, source, 1)
+        self._v8.mr_free_value(self._context, source)
+
+    def _run(self, command: dict[str, Any], poses: bytes) -> Generator[str, Any, Answer]:
+        """Yields code, and is sent its value."""
+        began = time.perf_counter()
+        if poses:
+            (yield from self._buffer())[: len(poses)] = poses
+        if "source" in command:
+            self._text((yield f"{command['source']}\n;''\n//# sourceURL={command['name']}"))
+            answer = b""
+        else:
+            answer = self._text((yield f"__pie.step({json.dumps(command['step'])},{len(poses)},{command['settle']:d})"))
+        if not answer:  # Promise jobs run only after an eval has returned.
+            answer = self._text((yield "__pie.drain()"))
+            if self._v8.mr_hard_memory_limit_reached(self._context):  # In a promise job, which fails no eval.
+                raise _out_of_memory()
+        size, _, output = answer.partition(b":")
+        written = bytes((yield from self._buffer())[: int(size)]) if size != b"0" else b""
+        return b'{"ms":%.4f,%s' % ((time.perf_counter() - began) * 1000, output[1:]), written
+
+    def _buffer(self) -> Generator[str, Any, memoryview]:
+        if self._poses is None:
+            value = yield "__pie.poses().buffer"  # Never freed, which keeps the memory in its place.
+            if value.contents.type != _BUFFER:
+                self._text(value)
+                raise _damaged()
+            memory = (ctypes.c_ubyte * value.contents.len).from_address(value.contents.value.value_ptr)
+            self._poses = memoryview(memory).cast("B")
+        return self._poses
+
+    def _text(self, value: Any) -> bytes:
+        contents = value.contents
+        kind = contents.type
+        has_text = kind == _TEXT or kind >= _FIRST_ERROR
+        text = ctypes.string_at(contents.value.value_ptr, contents.len) if has_text else b""
+        self._v8.mr_free_value(self._context, value)
+        if kind == _TEXT:
+            return text
+        if kind == _OUT_OF_MEMORY:
+            raise _out_of_memory()
+        if kind == _TERMINATED:
+            raise _EvalError("STEP_TIMEOUT", "")
+        raise _EvalError("SCRIPT_ERROR", _error_message(text.decode(errors="replace"))) if has_text else _damaged()
+
+
+def _out_of_memory() -> _EvalError:
+    return _EvalError("SCRIPT_MEMORY", f"It used more than {_MAX_HEAP_BYTES >> 20} MiB of memory.")
+
+
+def _damaged() -> _EvalError:
+    return _EvalError("SCRIPT_ERROR", "The script has damaged its link to the host.")
+
+
+def _error_message(text: str) -> str:
+    """V8 writes `FILE:LINE: MESSAGE`, the line of source, a caret and a stack."""
+    first = text.strip().partition("\n")[0][:2000]
+    return f"{found[3]} ({found[1]}, line {found[2]})" if (found := re.match(r"(.+?):(\d+): (.*)", first)) else first
