@@ -117,7 +117,9 @@ class Kernel:
                     inbound = InboundCalls(bus, registry, calls.path, state, work)
                     sessions = Sessions(settings, state, self._memory, events, calls.path, calls.rewinder, self._policy)
                     stack.callback(sessions.close)
-                    core = tools_of(supervisor, events, claims, logs := WorkerLogs(state, settings.workers))
+                    core = tools_of(
+                        supervisor, supervisor.games, events, claims, logs := WorkerLogs(state, settings.workers)
+                    )
                     registry.provide([*core, *calls.tools, *tools_of(*self._agent(sessions, calls, work))])
                     calls.start(services)
                     services.start_soon(logs.keep_small)

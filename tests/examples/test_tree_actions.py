@@ -9,8 +9,8 @@ import pytest
 import trio
 
 from module_host import connected, in_thread
-from pie_behavior_tree.definition import Definition, TreeDocument
 from pie_host_game.actions.catalog import ACTIONS
+from pie_host_game.trees.definition import Definition, TreeDocument
 from rig import piehost, refused, tidy_host
 
 CLONE = Path(__file__).parents[2]
@@ -181,11 +181,8 @@ async def test_the_scene_offers_its_actions_again_after_a_restart(host, trees):
 
 
 @pytest.mark.heavy
-async def test_a_game_ends_with_the_tree_worker_and_the_next_has_the_scenes_actions(host, trees, game):
-    assert await trees.once(act("scene.move_to", **AIM), 10) == {}
+async def test_a_game_keeps_the_scenes_actions_without_the_tree_worker(host, trees, game):
     await host.kill("behavior_tree")
-    await refused(host.call("play_step"), "WORLD_ENDED")
-    await host.call("play_start", {"paused": True})
     assert await trees.once(act("scene.move_to", **AIM), 150) == {"ok": True}
 
 

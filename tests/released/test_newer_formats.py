@@ -52,7 +52,7 @@ def level(path):
 READERS = {
     "pie/scenes/*.json": level,
     "pie/prefabs/*.json": lambda path: of("pie_scene.levels.prefabs.Prefabs")(path.parents[2]).load(path.stem),
-    "pie/trees/*.json": lambda path: of("pie_behavior_tree.definition.Definition").from_file(path.read_bytes(), path),
+    "pie/trees/*.json": lambda path: of("pie_behavior_tree.authored.folder.definition_in")(path.read_bytes(), path),
     "pie/bundle.json": lambda path: of("pie_files.context.bundle_file.write_bundle")(path.parents[1], {}),
     "models.json": lambda path: of("pie_host_models.servers.parse_document")(path.read_text(), path),
     "model-abilities.json": lambda path: of("pie_host_storage.state_file.read_replaceable_state")(

@@ -15,7 +15,7 @@ from pie_contracts.bus import shape
 from pie_contracts.bus.codec import parse_json
 from pie_contracts.bus.limits import MAX_VALUES
 from pie_contracts.bus.schema_walk import definitions_of, resolve_reference, value_at
-from pie_contracts.errors import PieError, did_you_mean, field_path
+from pie_contracts.errors import ErrorCode, PieError, did_you_mean, field_path
 from pie_contracts.model import JsonObject
 
 _JSON_TYPES: dict[type, set[str]] = {
@@ -73,6 +73,14 @@ def coerce_and_check(
         return {}, [f"read as the types that it takes, they are too large. {error.message}"]
     except (ValueError, RecursionError) as error:
         return {}, [f"they are not plain data ({error})."]
+
+
+def checked_arguments(name: str, validator: jsonschema_rs.Validator, schema: JsonObject, given: object) -> JsonObject:
+    """The arguments to give a tool. Raises if they cannot be made to fit its schema."""
+    converted, problems = coerce_and_check(validator, schema, given)
+    if problems:
+        raise PieError(ErrorCode.INVALID_ARGUMENTS, f"Wrong arguments for {name}: {' '.join(problems)}")
+    return converted
 
 
 class Coercion:

@@ -5,6 +5,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from pie_contracts.bus.capability import Capability
+from pie_contracts.bus.copies import GameClaim
 from pie_contracts.bus.engines import Claim
 from pie_contracts.bus.limits import MAX_ID_CHARACTERS, PROTOCOL_VERSION
 from pie_contracts.model import Model
@@ -110,6 +111,7 @@ class Hello(Model):
     facts: Facts | None = Field(default=None, description="A `facts` message replaces them, and nothing else.")
     level: str | None = Field(default=None, description="From the scene worker: the level that is open.")
     claim: Claim | None = Field(default=None, description="From an engine: the world that it provides.")
+    game: GameClaim | None = Field(default=None, description="From a built-in game's process: the world that it runs.")
     serving: bool = Field(default=True, description="False while the peer is not yet, or no longer, taking calls.")
     working: list[str] | None = Field(default=None, description="Work outside any call, which a restart waits for.")
     launch: str | None = Field(default=None, description="The supervisor's id for a process that it started.")

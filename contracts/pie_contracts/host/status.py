@@ -50,10 +50,18 @@ class WorkerInfo(Model):
         return {"name": self.name, "pid": None, **serialize(self)}
 
 
+class GameInfo(Model):
+    """The process of a running copy of a level."""
+
+    world: str
+    pid: int | None
+
+
 class WorkerList(Model):
     """The result of `worker_list`."""
 
     workers: list[WorkerInfo]
+    games: list[GameInfo] = Field(default_factory=list)
 
 
 class RestartWorker(Arguments):

@@ -46,6 +46,19 @@ class Budgets(Model):
     dispose_ms: float = 2000
 
 
+class CompileMod(Arguments):
+    """The arguments of `script_compile_mod`."""
+
+    source: str
+    name: str = Field(description="What errors call it. Its suffix gives the language.")
+
+
+class ChangeBudgets(Arguments):
+    """The arguments of `script_mod_budgets`."""
+
+    changes: dict[str, Milliseconds]
+
+
 class MeasureMods(InGame):
     """A request for the mods' timings, which may also change their budgets."""
 

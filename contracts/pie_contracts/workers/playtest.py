@@ -4,7 +4,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from pie_contracts.agent.messages import ToolOutput
+from pie_contracts.agent.messages import Image, ToolOutput
+from pie_contracts.errors import Failure
 from pie_contracts.model import Arguments, JsonObject, Model, either
 from pie_contracts.world.play import Seed
 
@@ -51,6 +52,37 @@ class Shot(Model):
     frame: int
     path: str = Field(description="The PNG file, which the host keeps for a while.")
     of_failure: bool = False
+
+
+class PlayScript(Arguments):
+    """What a playtest's game is given to run."""
+
+    code: str = Field(description="Compiled.")
+    name: str
+    args: JsonObject
+    max_frames: int = Field(ge=1, le=216_000)
+    screenshots: list[Annotated[int, Field(ge=0)]] = Field(max_length=MAX_SCREENSHOTS)
+
+
+class Picture(Model):
+    """A screenshot with its image."""
+
+    shot: Shot
+    image: Image
+
+
+class PlaytestOutcome(Model):
+    """What a playtest's game has found."""
+
+    asserted: bool = False
+    frames: int = 0
+    state_hash: str | None = None
+    error: Failure | None = None
+    result: Any = None
+    logs: list[str] = Field(default_factory=list)
+    pictures: list[Picture] = Field(default_factory=list)
+    warnings: list[str] = Field(default_factory=list)
+    mod_paths: list[str] = Field(default_factory=list, description="Of the mods that ran.")
 
 
 class PlaytestResult(ToolOutput):

@@ -26,6 +26,7 @@ class TreeReview(Model):
     """What went wrong with a world's trees."""
 
     failure: str | None = Field(default=None, description="The first defect that a tree met.")
+    faults: list[str] = Field(default_factory=list, description="The first defect of each tree, for up to ten.")
     warnings: list[str] = Field(default_factory=list)
 
 
@@ -69,6 +70,11 @@ class ActionResult(Model):
     event_type: str | None = Field(default=None, description="For the tree's status.")
     event: Any = None
 
+    @property
+    def is_plain_success(self) -> bool:
+        has_more = self.result is not None or self.error or self.blackboard_updates or self.event_type
+        return self.status == "success" and not has_more
+
     @classmethod
     def defect(cls, start_id: int, error: str) -> Self:
         return cls(id=start_id, status="failure", error=error, broken=True)
@@ -105,3 +111,43 @@ class ActionBatch(Model):
     cancels: list[int] = Field(default_factory=list, description="Ids of long actions. They need no result.")
     starts: list[ActionStart] = Field(default_factory=list)
     stamps: list[Stamp] = Field(default_factory=list, description="Make any call for a tree with its stamp.")
+
+
+class SavedTree(Model):
+    """An authored tree with its present values, as a new copy of the level is given it."""
+
+    id: str
+    document: JsonObject
+    values: JsonObject
+    shared: JsonObject | None = Field(default=None, description="Its shared board's values.")
+    stamp: Stamp
+
+
+class SavedTrees(Model):
+    """The authored trees, and what is wrong with the files that do not load."""
+
+    trees: list[SavedTree]
+    problems: list[str]
+
+
+class FollowLeases(Arguments):
+    """A game's interest in the leases that serve its world. Each progress has `LeaseNews`."""
+
+    game: str = Field(description="An id that no other game has had.")
+    name: str = Field(description="Of its world.")
+
+
+class LeaseNews(Model):
+    """What a game is told of the leases."""
+
+    first: bool = Field(default=False, description="It is a new worker's, which has no lease of the last one's.")
+    offered: list[RegisterActions] = Field(default_factory=list, description="Each has its `lease`.")
+    ended: dict[str, str] = Field(default_factory=dict, description="Why, by lease.")
+    results: list[ActionResult] = Field(default_factory=list, description="Of long actions.")
+
+
+class RelayActions(Leased):
+    """A game's batch for the peer that has a lease. The answer is the results that say more than success."""
+
+    game: str
+    batch: JsonObject = Field(description="As an `ActionBatch`, but each start is a list of its five values.")

@@ -63,6 +63,8 @@ async def dispatch(call: RoutedCall, entry: RegistryEntry, arguments: JsonObject
             if before is not None:
                 follow_opening(call, entry, before, pending.result, registry)
             return pending.unwrap()
+        if owner.game:  # Whatever the call did there is gone with it.
+            continue
         call.in_doubt = not capability.read_only or call.wrote_nested
         twice = sum(not each.answered for each in call.sendings) > 1  # One that a restart took back did no harm.
         if twice or not capability.repeatable or call.wrote_nested:
@@ -93,7 +95,9 @@ async def _connection_for(call: RoutedCall, entry: RegistryEntry, registry: Regi
             registry.before_dispatch(owner.connection)
         current = registry.entries.get(call.name)
         provided = owner.name in registry.owners if call.step or owner.claim else current and current.owner is owner
-        if not provided or (owner.failure and not owner.serving):
+        if owner.ended:
+            raise PieError.from_failure(owner.ended.failure())
+        if not (provided or owner.game) or (owner.failure and not owner.serving):
             cause = owner.failure or f'"{owner.name}" no longer provides {call.name}.'
             if call.in_doubt:
                 raise call.unknown_outcome(cause.rstrip("."))

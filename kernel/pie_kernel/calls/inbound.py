@@ -88,7 +88,9 @@ class InboundCalls:
         last_seen = self._last_seen_by(header.client or connection) if call.written_by_model else None
         level = LevelRef(stamp.level, stamp.engine)
         call.binding = parent.binding if parent else LevelBinding(level, last_seen=last_seen)
-        call.background = bool(header.stamp and connection.hello.launch and not connection.hello.port)
+        call.background = bool(
+            header.stamp and (connection.hello.game or (connection.hello.launch and not connection.hello.port))
+        )
         call.frame = bool(header.frame or (parent and parent.frame))
         calls[header.id] = (call, header)
         self._tasks.start_soon(lambda _scope: self._serve(connection, header, call, in_flight, weight))

@@ -13,6 +13,7 @@ from pie_kernel.calls.access.sites import Sites
 from pie_kernel.calls.access.tokens import TokenTools
 from pie_kernel.calls.audit.recorder import Audit
 from pie_kernel.calls.catalog import ToolCatalog
+from pie_kernel.calls.game_calls import GameCalls
 from pie_kernel.calls.health import HealthTools
 from pie_kernel.calls.hooks import RequiredHooks
 from pie_kernel.calls.path import CallPath
@@ -57,7 +58,11 @@ class CallsLayer:
         catalog = ToolCatalog(registry, policy, self.path, events, settings, state, supervisor.welcome.instance_id)
         health = HealthTools(settings, bus, registry, supervisor, self.path, work)
         undo = CallUndo(self.history, self.rewinder, self.path)
-        self.tools = tools_of(self.presence, confirmer, self.audit, catalog, health, undo, TokenTools(bus, events))
+        games = GameCalls(registry, policy, self._required_hooks, self.audit)
+        policy.on_narrowed = registry.changes.announce
+        self.tools = tools_of(
+            games, self.presence, confirmer, self.audit, catalog, health, undo, TokenTools(bus, events)
+        )
 
     def start(self, plumbing: trio.Nursery) -> None:
         plumbing.start_soon(UNSYNCED.keep_synced, _SYNC_SECONDS)

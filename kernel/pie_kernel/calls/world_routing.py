@@ -1,4 +1,4 @@
-"""Which world and level a call is about, and so whether an engine or the built-in provider serves it."""
+"""Which world and level a call is about, and so whether an engine, a game or the built-in provider serves it."""
 
 from pie_contracts import Capability, ErrorCode, JsonObject, PieError, Risk
 from pie_contracts.bus.engines import BUILT_IN, for_engine
@@ -36,7 +36,7 @@ def route(
         if routed.owner.claim and (normalized := for_engine(capability, arguments)) is not None:
             call.capability, call.risk = routed.capability, routed.capability.risk
             return routed, normalized
-    return entry, arguments
+    return registry.in_game(entry, call.stamp.world) if registry.games else entry, arguments
 
 
 def check_level(call: RoutedCall, capability: Capability, registry: Registry) -> None:

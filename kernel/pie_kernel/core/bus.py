@@ -133,7 +133,9 @@ class Connection:
             return
         try:
             if header.kind == "progress":
-                pending.on_progress(unpack_as(Progress, body))
+                # A restart takes back all standing calls at once. What one says of the others' ends would mislead.
+                if not (pending.withdrawn and pending.capability.standing):
+                    pending.on_progress(unpack_as(Progress, body))
                 return
             if header.kind == "result":
                 pending.result, pending.body = unpack_body(body), body

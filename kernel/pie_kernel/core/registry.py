@@ -9,7 +9,8 @@ import jsonschema_rs
 
 from pie_contracts import Capability, ErrorCode, Event, JsonObject, PieError, Risk
 from pie_contracts.bus.capability import Hook
-from pie_contracts.bus.coercion import coerce_and_check, tool_schema, validator_of
+from pie_contracts.bus.coercion import checked_arguments, tool_schema, validator_of
+from pie_contracts.bus.copies import GameClaim
 from pie_contracts.bus.engines import READ_LOG, Claim, EngineInfo
 from pie_contracts.bus.wire import AUTHORED, PLAY, Hello
 from pie_contracts.errors import did_you_mean
@@ -34,7 +35,7 @@ class LevelRef(NamedTuple):
 
 @dataclass(eq=False)
 class Provider:
-    """A worker, an engine or the kernel itself: a name behind which processes come and go."""
+    """A worker, an engine, a game or the kernel itself: a name behind which processes come and go."""
 
     name: str
     supervised: bool = False
@@ -52,6 +53,9 @@ class Provider:
     """Those that have waited for it to be started. It answers them before it is sent any other."""
     guest: bool = False
     claim: Claim | None = None
+    game: GameClaim | None = None
+    ended: PieError | None = None
+    """Why a game takes no more calls."""
     first_epoch: str = ""
     """An engine's, when it opened its present scene. Coming back to the same file after a crash keeps it."""
     offered: list["RegistryEntry"] = field(default_factory=list)
@@ -82,11 +86,7 @@ class RegistryEntry:
 
     def checked(self, arguments: object) -> JsonObject:
         """The arguments to send to its owner. Raises if they cannot be made to fit the schema."""
-        converted, problems = coerce_and_check(self.validator, self.capability.input_schema, arguments)
-        if problems:
-            message = f"Wrong arguments for {self.capability.name}: {' '.join(problems)}"
-            raise PieError(ErrorCode.INVALID_ARGUMENTS, message)
-        return converted
+        return checked_arguments(self.capability.name, self.validator, self.capability.input_schema, arguments)
 
 
 def _compile(owner: Provider, capability: Capability) -> RegistryEntry:
@@ -137,6 +137,8 @@ class Registry:
         self.hooks: dict[Hook, list[str]] = {}
         self.claims: dict[str, Provider] = {}
         """The engines, by world."""
+        self.games: dict[str, Provider] = {}
+        """The built-in games' processes, by world."""
         self.built_in: Provider | None = None
         """The worker that provides the worlds that no engine has claimed."""
         self.changes = Changes()
@@ -225,6 +227,17 @@ class Registry:
         risk = max(declared.risk, engine.claim.risks.get(declared.name, Risk.LOW), key=list(Risk).index)
         declared = declared.model_copy(update={"owner": engine.name, "risk": risk})
         return RegistryEntry(declared, self._adjust(declared), entry.validator, engine)
+
+    def in_game(self, entry: RegistryEntry, world: str) -> RegistryEntry:
+        """The entry of the game that serves it in this world, or else the one given."""
+        game = self.games.get(PLAY if world == AUTHORED and not self.claims else world)
+        if (
+            game
+            and game.game
+            and entry.declared.name in (game.game.by_default if world == AUTHORED else game.game.provides)
+        ):
+            return RegistryEntry(entry.declared, entry.capability, entry.validator, game)
+        return entry
 
     @property
     def open_place(self) -> LevelRef:

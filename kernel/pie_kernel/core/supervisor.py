@@ -20,6 +20,7 @@ from pie_kernel.core.children import WorkerProcesses
 from pie_kernel.core.claims import Claims
 from pie_kernel.core.declarations import Declaration
 from pie_kernel.core.events import EventLog
+from pie_kernel.core.games import Games
 from pie_kernel.core.registry import Provider, Registry, worker_name_taken
 from pie_kernel.core.worker_lifecycle import SupervisedWorker
 from pie_sdk import Call, tool
@@ -48,6 +49,7 @@ class Supervisor:
         self._registry = registry
         self.children = children
         self._claims = claims
+        self.games = Games(bus, registry)
         self._welcomed: set[Connection] = set()
         self._awaited: set[Connection] = set()
         is_needed = self._is_needed if settings.on_demand else None
@@ -172,7 +174,9 @@ class Supervisor:
                 if other.connection and not other.supervised and other.connection is not connection:
                     other.connection.send(Header(kind="ping"))  # One that was killed a moment ago is found out now.
         owner = self._registry.owners.get(hello.name)
-        if hello.claim or (owner and owner.claim and owner.connection is connection):
+        if hello.game:
+            self.games.on_hello(connection)
+        elif hello.claim or (owner and owner.claim and owner.connection is connection):
             self._claims.on_hello(connection)
         elif owner and owner.connection is connection:
             self._registry.declare_hello(owner, hello)
@@ -220,7 +224,7 @@ class Supervisor:
     @tool(kind="rpc", ns="host", read_only=True, summed=True)
     async def worker_list(self) -> WorkerList:
         """List the workers, with each one's process, state and last error."""
-        return WorkerList(workers=self.workers())
+        return WorkerList(workers=self.workers(), games=self.games.listed())
 
     @tool(kind="rpc", ns="host", timeout=0)
     async def worker_restart(self, args: RestartWorker, call: Call) -> WorkerInfo:

@@ -1,1 +1,5 @@
-"""One running game: a copy of a level, with its input, physics and navigation. No I/O, threads or event loop."""
+"""One running game, with no I/O, threads or event loop. Start reading at `running`.
+
+`game` is its state and what a frame does to it, `game_frames` moves its clock, and `frames` gives mods, trees and
+scripts their turns. They wait in `tasks`, and all that they need from outside is in `host`.
+"""

@@ -25,6 +25,8 @@ class AbortSignal {
   }
 }
 
+const keyOf = (name, treeId) => (treeId == null ? name : JSON.stringify([name, treeId]));
+
 /** The actions that one mod or extension has registered. */
 class Actions {
   #registered = new Map();
@@ -36,7 +38,7 @@ class Actions {
     if (/Generator/.test(action.execute[Symbol.toStringTag])) {
       throw new TypeError(`The execute of ${action.name} is a generator, so it would never run. Make it async, with \`long: true\`.`);
     }
-    const key = JSON.stringify([action.name, action.treeId]);
+    const key = keyOf(action.name, action.treeId);
     if (this.#registered.has(key)) throw new Error(`It registers two actions named ${action.name}.`);
     this.#registered.set(key, action);
   }
@@ -45,18 +47,24 @@ class Actions {
     return [...this.#registered.values()].map(({ execute, ...fields }) => fields);
   }
 
-  /** `scope` is the tree that it was registered for, if any. What it throws fails the action, and a playtest. */
-  async run({ id, action: name, treeId, arguments: args }, scope, signal) {
+  /** `scope` is the tree that it was registered for, if any. What it throws fails the action, and a playtest.
+   *  The result is a promise only if the action gave one. */
+  run({ id, action: name, treeId, arguments: args }, scope, signal) {
     let blackboardUpdates;
     const set = (key, value = null) => void (blackboardUpdates = { ...blackboardUpdates, ...__pie.sendable({ [key]: value }) });
-    try {
-      const action = this.#registered.get(JSON.stringify([name, scope]));
-      if (!action) throw `It did not register ${name} when it was started again.`;
-      const result = await action.execute(args, { treeId, signal, set });
+    const failed = (error) => ({ id, status: "failure", broken: true, error: __pie.describe(error).message });
+    const returned = (result) => {
       const status = result === false ? "failure" : "success";
+      if (result === undefined && !blackboardUpdates) return { id, status };
       return JSON.parse(JSON.stringify({ id, status, result, blackboardUpdates }));
+    };
+    try {
+      const action = this.#registered.get(keyOf(name, scope));
+      if (!action) throw `It did not register ${name} when it was started again.`;
+      const result = action.execute(args, { treeId, signal, set });
+      return typeof result?.then === "function" ? Promise.resolve(result).then(returned).catch(failed) : returned(result);
     } catch (error) {
-      return { id, status: "failure", broken: true, error: __pie.describe(error).message };
+      return failed(error);
     }
   }
 }

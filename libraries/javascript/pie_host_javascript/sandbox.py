@@ -62,6 +62,9 @@ class Sandbox(ChildProcess, JavaScript):
                 self.kill()
             raise
 
+    def close(self) -> None:
+        self.kill()
+
     async def _round_trip(self, header: bytes, poses: bytes, limit: float, budget: float) -> Frame:
         cpu_times: list[float] = []  # So that a busy machine is not held against the script.
 

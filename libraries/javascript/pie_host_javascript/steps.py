@@ -70,6 +70,10 @@ class JavaScript(ABC):
     async def exchange(self, command: JsonObject, budget: float, poses: bytes = b"") -> StepOutput:
         """Give a command to `bridge.js`, as `Isolate.start` does. An output's `failure` is raised."""
 
+    @abstractmethod
+    def close(self) -> None:
+        """No more of its code runs."""
+
     async def load(self, source: str, name: str, budget: float) -> StepOutput:
         """Evaluate a classic script. Errors name it `name`; our own sources have names that start with `pie:`."""
         return await self.exchange({"source": source, "name": re.sub(r"[\s'\"]", "_", name)}, budget)
@@ -96,7 +100,7 @@ class JavaScript(ABC):
             given["replies"] = replies
         if now is not None:
             given["now"] = now
-        command = {"step": to_json(given), "settle": settle}
+        command: JsonObject = {"step": to_json(given), "settle": settle, "handler": handler}
         if interruptible:
             command["interruptAfter"] = budget
         return await self.exchange(command, budget, poses)

@@ -14,6 +14,9 @@ from pie_host_world.queries import read_back
 from pie_host_world.scene import MAX_NEW_OBJECTS, HierarchyError, ObjectChanges, Scene, SceneObject, copy_objects
 from pie_host_world.summaries import describe, values
 
+MAX_BATCH_SECONDS = 5.0
+"""A batch of edits holds up its process, and one that stops answering is killed."""
+
 LoadPrefab = Callable[[str], list[SceneObject]]
 """Gives a prefab's objects by its name, the root first."""
 
@@ -26,6 +29,11 @@ class _Done(NamedTuple):
 
     subjects: list[str]
     summary: str
+
+
+def no_edits(world: str) -> Edited:
+    nothing = {"objects": [], "created": 0, "updated": 0, "destroyed": 0, "createdIds": []}
+    return Edited.model_validate(nothing | {"world": world, "summary": "There were no edits."})
 
 
 def apply_edits(

@@ -12,8 +12,7 @@ from hypothesis import strategies as st
 
 from end_to_end.properties.parser_strategies import JSON, TEXT, damaged, garbled, spliced
 from libraries.trees.engine.test_tree_properties import random_node
-from pie_behavior_tree.authored.folder import file_name
-from pie_behavior_tree.definition import Definition
+from pie_behavior_tree.authored.folder import definition_in, file_name
 from pie_contracts import PieError
 from pie_contracts.bus.codec import pack
 from pie_files.context import front_matter
@@ -35,8 +34,8 @@ def folder(tmp_path_factory):
 
 @given(ROOTS, BOARDS)
 def test_a_tree_is_read_back_from_its_file(root, board):
-    first = Definition.from_file(json.dumps({"root": root, "blackboard": board}).encode(), TREE)
-    again = Definition.from_file(first.to_file(), TREE)
+    first = definition_in(json.dumps({"root": root, "blackboard": board}).encode(), TREE)
+    again = definition_in(first.to_file(), TREE)
     assert again.root == root
     assert same(again.values, {key: value for key, value in board.items() if value is not None})
     assert len(list(again.spec.root.walk())) == json.dumps(root).count('"type"')
@@ -45,11 +44,11 @@ def test_a_tree_is_read_back_from_its_file(root, board):
 @given(ROOTS.flatmap(lambda root: damaged({"version": 1, "root": root, "blackboard": [{"key": "a", "intValue": 1}]})))
 def test_a_damaged_tree_is_refused_by_name_or_can_be_saved(document):
     try:
-        tree = Definition.from_file(json.dumps(document, indent=1).encode(), TREE)
+        tree = definition_in(json.dumps(document, indent=1).encode(), TREE)
     except PieError as error:
         assert error.message.startswith("guard.json")
     else:
-        assert Definition.from_file(tree.to_file(), TREE).root == tree.root
+        assert definition_in(tree.to_file(), TREE).root == tree.root
 
 
 @given(BOARDS)

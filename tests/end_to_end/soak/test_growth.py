@@ -9,11 +9,12 @@ import weakref
 import pytest
 import trio
 
-from pie_behavior_tree.actions.leases import Leases
-from pie_behavior_tree.definition import Definition, TreeDocument
-from pie_behavior_tree.time_source import WallTime
-from pie_behavior_tree.world import TreeWorld
+from pie_behavior_tree.authored.wall_time import WallTime
 from pie_contracts import Stamp
+from pie_host_game.tasks import Tasks
+from pie_host_game.trees.definition import Definition, TreeDocument
+from pie_host_game.trees.offers import Offers
+from pie_host_game.trees.world import TreeWorld
 from pie_host_process import garbage
 from pie_host_project import logs
 from pie_host_project.home import log_file
@@ -95,8 +96,9 @@ def test_a_journal_is_trimmed_of_the_notes_of_calls_that_never_commit(tmp_path, 
     assert len(path.read_text().splitlines()) == 4
 
 
-async def test_a_world_keeps_a_stamp_only_while_a_tree_has_it(nursery):
-    world = TreeWorld("authored", WallTime(), 0, Leases(nursery), nursery)
+def test_a_world_keeps_a_stamp_only_while_a_tree_has_it():
+    tasks = Tasks(lambda: 0)
+    world = TreeWorld("authored", WallTime(tasks), 0, Offers(), tasks)
     definition = Definition.of(TreeDocument(root={"type": "wait", "seconds": 1}))
     for name in "ab":
         world.add(world.make(name, definition, {}, Stamp(turn="t")))

@@ -179,7 +179,8 @@ async def test_a_stepped_world_runs_its_own_trees_frame_by_frame():
             assert (await played.status("late"))["found"] is False
 
             await host.kill("behavior_tree")
-            await refused(host.call("play_step"), "WORLD_ENDED")
+            await host.call("play_step")
+            await host.call("play_stop")
             game.take()
             await host.call("play_start")
             await until(lambda: any("a.walk" in starts for _, _, starts in game.take()))

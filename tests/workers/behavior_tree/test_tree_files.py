@@ -3,12 +3,12 @@ from pathlib import Path
 import pytest
 import trio
 
-from pie_behavior_tree.actions.registered import RegisteredAction
-from pie_behavior_tree.authored.folder import TreeFolder, file_name
+from pie_behavior_tree.authored.folder import TreeFolder, definition_in, file_name
 from pie_behavior_tree.authored.state_log import SAVE_SECONDS, SavedState, StateLog
-from pie_behavior_tree.definition import Definition, TreeDocument
 from pie_contracts import PieError
 from pie_host_game.actions.catalog import ACTIONS
+from pie_host_game.trees.definition import Definition, TreeDocument
+from pie_host_game.trees.offers import RegisteredAction
 from pie_host_process.tasks import background
 from pie_host_trees.engine import State
 from rig import tidy_host
@@ -22,7 +22,7 @@ GUARD = Definition.of(
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_file_reads_back_as_it_was_written(encoding):
     data = GUARD.to_file().decode().replace("\n", "\r\n").encode(encoding)
-    assert Definition.from_file(data, Path("guard.json")) == GUARD
+    assert definition_in(data, Path("guard.json")) == GUARD
 
 
 @pytest.mark.parametrize(
@@ -38,7 +38,7 @@ def test_a_file_reads_back_as_it_was_written(encoding):
 )
 def test_a_fault_has_its_path_and_line(text, said):
     with pytest.raises(PieError) as caught:
-        Definition.from_file(text.encode(), Path("pie/trees/guard.json"))
+        definition_in(text.encode(), Path("pie/trees/guard.json"))
     assert caught.value.message.startswith("pie/trees/guard.json")
     assert said in caught.value.message
 

@@ -2,48 +2,60 @@ import pytest
 import trio
 from trio.testing import wait_all_tasks_blocked
 
-from pie_behavior_tree.actions.leases import Leases
-from pie_behavior_tree.definition import Definition, TreeDocument
-from pie_behavior_tree.time_source import WallTime
-from pie_behavior_tree.world import TreeWorld
+from pie_behavior_tree.authored.wall_time import WallTime
+from pie_behavior_tree.leases import Leases
 from pie_contracts import PieError, Stamp
-from pie_contracts.workers.trees import ANSWER_SECONDS, ActionInfo, ActionResult, NextActions, RegisterActions
+from pie_contracts.workers.trees import (
+    ANSWER_SECONDS,
+    ActionBatch,
+    ActionInfo,
+    ActionResult,
+    NextActions,
+    RegisterActions,
+)
+from pie_host_game.trees.definition import Definition, TreeDocument
+from pie_host_game.trees.world import TreeWorld
 from pie_host_trees.engine import State
+from pie_sdk.bus.game_tasks import driving
 from workers.behavior_tree.tree_rig import do, once
 
 
 class Table:
     """A world that is given no frames, and its peers."""
 
-    def __init__(self, nursery):
-        self.leases = Leases(nursery)
-        self.world = TreeWorld("authored", WallTime(), 0, self.leases, nursery)
+    def __init__(self, driver):
+        self.leases = Leases(driver.nursery, driver)
+        self.world = TreeWorld("authored", WallTime(driver.tasks), 0, self.leases.offers, driver.tasks)
+        self.leases.receivers["authored"] = self.world.receive
 
     def offer(self, *, long=False, **where):
         return self.leases.register(RegisterActions(actions=[ActionInfo(name="act", long=long)], **where))
 
     async def put(self, state, *ids):
-        async with self.world.between_frames():
+        with self.world.between_frames():
             for each in ids:
                 if each not in self.world.trees:
                     self.world.add(
                         self.world.make(each, Definition.of(TreeDocument(root=once(do("act")))), {}, Stamp())
                     )
                 self.world.set_state(state, self.world.trees[each])
+        await wait_all_tasks_blocked()
 
     async def error(self, tree_id):
         await wait_all_tasks_blocked()
-        async with self.world.between_frames():
+        with self.world.between_frames():
             return self.world.trees[tree_id].tree.counters.last_error
 
 
 @pytest.fixture
-async def table(nursery):
-    return Table(nursery)
+async def table():
+    async with driving() as driver:
+        yield Table(driver)
 
 
 async def poll(lease, *results, wait=0):
-    return await lease.next(NextActions(lease=lease.id, results=list(results), wait_seconds=wait))
+    request = NextActions(lease=lease.id, results=list(results), wait_seconds=wait)
+    return ActionBatch.model_validate(await lease.next(request))
 
 
 async def test_a_trees_own_action_wins_then_its_worlds_then_the_latest(table):
@@ -51,7 +63,7 @@ async def test_a_trees_own_action_wins_then_its_worlds_then_the_latest(table):
     table.offer()
     latest = table.offer()
     asked = [("play", "a"), ("play", "b"), ("authored", "b")]
-    assert [table.leases.find("act", *where) for where in asked] == [own, worlds, latest]
+    assert [table.leases.offers.find("act", *where).performer for where in asked] == [own, worlds, latest]
 
 
 async def test_a_silent_peer_loses_its_lease_and_its_actions_fail(table, autojump_clock):
@@ -87,11 +99,13 @@ async def test_a_missing_or_improper_result_fails_only_its_own_action(table):
     assert "gave no result" in await table.error("c")
 
 
-async def test_a_start_that_is_cancelled_before_it_is_fetched_is_never_sent(table):
+async def test_a_start_that_is_cancelled_while_its_peer_is_busy_is_never_sent(table):
     lease = table.offer(long=True)
+    await table.put(State.RUNNING, "first")
+    [first] = (await poll(lease)).starts
     await table.put(State.RUNNING, "a", "b")
     await table.put(State.STOPPED, "a")
-    batch = await poll(lease)
+    batch = await poll(lease, ActionResult(id=first.id), wait=None)
     assert ([start.tree_id for start in batch.starts], batch.cancels) == (["b"], [])
 
 

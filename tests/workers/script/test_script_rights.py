@@ -4,13 +4,13 @@ import pytest
 import trio
 
 from pie_contracts import Capability, PieError, Stamp
+from pie_host_game.scripts.script_run import ScriptRun
 from pie_host_project.settings import AgentOptions
 from pie_kernel.calls.access.policy import Policy
 from pie_kernel.calls.call import RoutedCall
+from pie_script.scripts.running import RunningScript
 from pie_script.scripts.saved_results import SavedResults
-from pie_script.scripts.script_run import ScriptRun
 from pie_script.scripts.tools import ScriptTools
-from pie_sdk.bus.delegation import Delegate
 from rig import refused
 
 
@@ -20,8 +20,8 @@ async def test_ended_scripts_are_kept_for_a_minute_and_shown_only_to_their_role(
         *(SimpleNamespace(stamp=Stamp(role=r), name="x") for r in ("owner", "player")),
     )
     tools._saved = SavedResults(tmp_path, 60)
-    running, *ended = tasks = [ScriptRun("", Delegate(None, Stamp())) for _ in range(102)]
-    tools._tasks = {task.id: task for task in tasks}
+    running, *ended = tasks = [ScriptRun(str(number), Stamp(), trio.current_time) for number in range(102)]
+    tools._tasks = {task.id: RunningScript(task, "", None) for task in tasks}
     for task in ended:
         task.end()
         await trio.sleep(0.01)

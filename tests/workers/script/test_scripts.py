@@ -124,8 +124,19 @@ async def test_live_waits_take_frames_and_time(host):
     assert await result(host, body) == [[0, 1, 4, 10], True, "frames"]
 
 
-async def test_many_calls_are_spread_over_frames(host):
-    status = await run(host, "for (let i = 0; i < 200; i++) await ctx.edit({ action: 'create', name: 'Many' })")
+MANY_EDITS = "for (let i = 0; i < 200; i++) await ctx.edit({ action: 'create', name: 'Many' })"
+
+
+async def test_calls_on_the_built_in_level_wait_for_no_frame(host):
+    status = await run(host, MANY_EDITS)
+    assert (status["ok"], status["appliedCount"], status["frames"]) == (True, 200, 0)
+
+
+@pytest.mark.heavy
+async def test_many_calls_in_a_live_game_are_spread_over_frames(host):
+    await host.call("play_start")
+    status = await run(host, MANY_EDITS, world="play")
+    await host.call("play_stop")
     assert status["ok"] and status["appliedCount"] == 200 and 0 < status["frames"] <= 200
 
 
@@ -337,7 +348,7 @@ async def test_a_script_that_runs_away_takes_nothing_with_it():
 async def test_the_types_fit_the_example_and_name_every_member_of_ctx(tmp_path):
     shutil.copytree(SKILL, tmp_path, dirs_exist_ok=True)
     async with contextlib.aclosing(SandboxPool()) as sandboxes, sandboxes.open() as sandbox:
-        source = (CLONE / "workers/script/pie_script/scripts/ctx.js").read_text()
+        source = (CLONE / "libraries/game/pie_host_game/scripts/ctx.js").read_text()
         members = (await sandbox.load(f"{source};console.log(Object.keys(__script.ctx))", "pie:ctx", 5)).logs[0]
     every = json.dumps(dict.fromkeys(json.loads(members), 1))
     (tmp_path / "check.ts").write_text(

@@ -1,35 +1,39 @@
-"""Every world that has trees: the authored one, and the copies of the level while they run."""
+"""The worlds whose trees run in this worker: the authored one, and an engine's game."""
 
 import contextlib
 import logging
 import secrets
 from collections.abc import AsyncIterator
-from functools import partial
-from weakref import WeakSet
+from typing import NamedTuple
 
 import trio
 
-from pie_behavior_tree.actions.leases import Leases
-from pie_behavior_tree.authored.trees import FROM_A_FILE, AuthoredTrees, in_level_of
-from pie_behavior_tree.time_source import FrameTime, WallTime
-from pie_behavior_tree.world import TreeWorld
+from pie_behavior_tree.authored.tools import AuthoredTools
+from pie_behavior_tree.authored.trees import AuthoredTrees
+from pie_behavior_tree.authored.wall_time import WallTime
+from pie_behavior_tree.leases import Leases
 from pie_contracts import PieError, Stamp
-from pie_contracts.bus.copies import is_playtest
-from pie_contracts.bus.wire import AUTHORED, Facts
-from pie_contracts.errors import Failure
-from pie_contracts.workers.trees import TREE_FAILED
+from pie_contracts.bus.wire import AUTHORED, PLAY, Facts
 from pie_contracts.world.frames import WORLD_ENDED, Order
-from pie_contracts.world.play import FailWorld
+from pie_host_game.trees.time import FrameTime
+from pie_host_game.trees.tools import TreeTools
+from pie_host_game.trees.world import TreeWorld
 from pie_host_process.tasks import background
-from pie_host_trees.engine import State
 from pie_sdk import Context
+from pie_sdk.bus.game_tasks import RemoteClock, driving
 from pie_sdk.clock import joined
 
 log = logging.getLogger(__name__)
 
 
+class _EngineGame(NamedTuple):
+    trees: TreeWorld
+    clock: RemoteClock
+    scope: trio.CancelScope
+
+
 class TreeWorlds:
-    """The worker's state: the authored world, the running copies and the leases."""
+    """The worker's state: its worlds and the leases."""
 
     context: Context
     leases: Leases
@@ -37,110 +41,95 @@ class TreeWorlds:
 
     @contextlib.asynccontextmanager
     async def lifespan(self, context: Context) -> AsyncIterator[None]:
-        async with background() as self._nursery:
-            self.context, self.leases = context, Leases(self._nursery)
-            self._copies: dict[str, tuple[TreeWorld, trio.CancelScope]] = {}
-            self._joined_as_part = WeakSet[TreeWorld]()
+        async with driving() as self._driver, background() as self._nursery:
+            self.context, self.leases = context, Leases(self._nursery, self._driver)
+            self._games: dict[str, _EngineGame] = {}
             self._entering = trio.Lock()
-            world = TreeWorld(AUTHORED, WallTime(), secrets.randbits(31), self.leases, self._nursery)
+            time = WallTime(tasks := self._driver.tasks)
+            world = TreeWorld(AUTHORED, time, secrets.randbits(31), self.leases.offers, tasks)
+            self.leases.receivers[AUTHORED] = world.receive
             self.authored = AuthoredTrees(context, world, self.count)
             with contextlib.closing(self.authored.state_log):
                 context.undo_with(self.authored)
                 self.authored.restore()
-                self._nursery.start_soon(self._run_authored)
+                self._nursery.start_soon(self._run_authored, time)
                 self._nursery.start_soon(self.authored.watch)
                 self._nursery.start_soon(self.authored.state_log.keep_saved)
                 yield
 
+    @property
+    def is_playing(self) -> bool:
+        return PLAY in self._games or any(game.world == PLAY for game in self.leases.games.values())
+
     def count(self) -> None:
         """Report the number of active trees, for the host's health."""
-        worlds = [self.authored.world, *(world for world, _ in self._copies.values())]
+        worlds = [self.authored.world, *(game.trees for game in self._games.values())]
         self.context.tell(Facts(behavior_tree_active_count=sum(world.active_count for world in worlds)))
 
-    async def named(self, stamp: Stamp) -> TreeWorld:
-        """A copy that began before this worker did is entered now. It had no trees, or it would have ended."""
-        if stamp.world == AUTHORED:
-            return self.authored.world
-        async with self._entering:
-            return self._copies[stamp.world][0] if stamp.world in self._copies else await self._enter(stamp, late=True)
-
     def running(self, name: str) -> TreeWorld | None:
-        return self.authored.world if name == AUTHORED else self._copies[name][0] if name in self._copies else None
+        return self.authored.world if name == AUTHORED else self._games[name].trees if name in self._games else None
+
+    @contextlib.asynccontextmanager
+    async def opened(self, stamp: Stamp, tree_id: str | None) -> AsyncIterator[TreeTools]:
+        """The call's world, up to date with that tree's file. With no tree, with all the files."""
+        if stamp.world == AUTHORED:
+            await self.authored.refresh([tree_id] if tree_id else None)
+            yield AuthoredTools(self.authored)
+            await self.authored.state_log.unsynced.wait()
+        else:
+            async with self._entering:  # One that began before this worker did has lost its trees with the last.
+                game = self._games.get(stamp.world) or await self._enter(stamp.world)
+            await game.clock.refresh()
+            yield TreeTools(game.trees)
+            await self.woken()
+        self.count()
 
     async def enter(self, stamp: Stamp) -> None:
-        async with self._entering:
-            if stamp.world in self._copies:
-                self._copies.pop(stamp.world)[1].cancel()
-            await self._enter(stamp, late=False)
-
-    async def join_as_part(self, world: TreeWorld) -> None:
-        """Make a copy end with this worker, as its trees would. Call it before the copy has its first tree."""
-        if world not in self._joined_as_part:
-            self._joined_as_part.add(world)
-            await self._nursery.start(self._run_as_part, world)
-
-    async def _enter(self, stamp: Stamp, *, late: bool) -> TreeWorld:
         await self.authored.refresh()
-        world: TreeWorld | PieError = await self._nursery.start(self._run_copy, stamp, late)
-        if isinstance(world, PieError):
-            raise world
-        if world.trees:
-            await self.join_as_part(world)
-        return world
+        async with self._entering:
+            if stamp.world in self._games:
+                self._games.pop(stamp.world).scope.cancel()
+            (await self._enter(stamp.world)).trees.fill(self.authored.world.saved(), stamp)
+        self.count()
+        await self.woken()
 
-    async def _run_authored(self) -> None:
+    async def woken(self) -> None:
+        """Until each engine knows that its trees are due, so that a stepped game does not go on without them."""
+        for game in list(self._games.values()):
+            await game.clock.woken()
+
+    async def _enter(self, name: str) -> _EngineGame:
+        game: _EngineGame | PieError = await self._nursery.start(self._run_game, name)
+        if isinstance(game, PieError):
+            raise game
+        return game
+
+    async def _run_authored(self, time: WallTime) -> None:
         async with joined(self.context, AUTHORED, Order.TREES) as clock:
-            await self.authored.world.run(clock)
+            time.clock = RemoteClock(self._driver, clock)
+            await self._driver.inside(self.authored.world.run())
 
-    async def _run_as_part(self, world: TreeWorld, task_status: trio.TaskStatus[None]) -> None:
-        """It takes no turns. It is there so that the copy ends if this worker does."""
-        with contextlib.suppress(PieError), contextlib.ExitStack() as starting:
-            starting.callback(task_status.started)
-            async with joined(self.context, world.name, Order.TREES, part="behavior trees") as clock:
-                starting.close()
-                await clock.next(None)
-
-    async def _report(self, name: str, faults: list[str]) -> None:
-        if is_playtest(name):
-            failure = Failure(code=TREE_FAILED, message=faults[0])
-            await self.context.call("scene_world_fail", FailWorld(world=name, failure=failure))
-            return
+    def _report(self, faults: list[str]) -> None:
         for fault in faults:
             log.warning("%s", fault)
             self.context.publish("notice", {"message": fault})
 
-    async def _run_copy(self, stamp: Stamp, late: bool, task_status: trio.TaskStatus[TreeWorld | PieError]) -> None:
-        name, world = stamp.world, None
+    async def _run_game(self, name: str, task_status: trio.TaskStatus[_EngineGame | PieError]) -> None:
+        game = None
         try:
             with trio.CancelScope() as scope:
                 async with joined(self.context, name, Order.TREES) as clock:
-                    time_source = FrameTime(self.context, clock)
-                    world = TreeWorld(name, time_source, clock.info.seed or 0, self.leases, self._nursery)
-                    if not late:
-                        self._fill(world, stamp)
-                    self._copies[name] = world, scope
-                    self.count()
-                    task_status.started(world)
-                    await world.run(clock, partial(self._report, name))
+                    time = FrameTime(remote := RemoteClock(self._driver, clock))
+                    trees = TreeWorld(name, time, clock.info.seed or 0, self.leases.offers, self._driver.tasks)
+                    game = self._games[name] = _EngineGame(trees, remote, scope)
+                    self.leases.receivers[name] = trees.receive
+                    task_status.started(game)
+                    await self._driver.inside(trees.run(self._report))
         except PieError as error:
-            if not world:
+            if not game:
                 task_status.started(error)
             elif error.code != WORLD_ENDED:
                 log.warning('The trees of "%s" have stopped. %s', name, error)
-        if world and self.running(name) is world:
-            del self._copies[name]
+        if game and self._games.get(name) is game:
+            del self._games[name]
         self.count()
-
-    def _fill(self, copy: TreeWorld, starter: Stamp) -> None:
-        """In order of id, which unlike the order of creation is the same on every machine."""
-        authored = self.authored.world
-        for tree_id, original in sorted(authored.trees.items()):
-            stamp = in_level_of(starter, original.stamp)
-            if stamp == in_level_of(starter, FROM_A_FILE):
-                stamp = starter.model_copy(update={"origin": "model"})
-            board = original.tree.blackboard
-            shared = board.parent.own() if board.parent else None
-            copy.add(copy.make(tree_id, original.definition, board.own(), stamp, shared))
-        for instance in copy.trees.values():
-            if instance.definition.start_with_game:
-                copy.set_state(State.RUNNING, instance)

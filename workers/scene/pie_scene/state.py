@@ -18,14 +18,14 @@ from pie_scene.assets.geometry import ProjectGeometry
 from pie_scene.levels.level import Level
 from pie_scene.levels.prefabs import Prefabs
 from pie_scene.levels.project_levels import Levels
-from pie_scene.play.worlds import CopiedWorld
+from pie_scene.play.copy import Copy
 from pie_sdk import Call, Context
 from pie_sdk.client import peer_of
 
 log = logging.getLogger(__name__)
 
-World = Level | CopiedWorld
-"""What a scene call acts on. Each has `scene`, `change`, `with_notices` and `changed`."""
+World = Level | Copy
+"""What a scene call acts on. Each has `scene`, `change` and `with_notices`."""
 
 
 class WorkerState:
@@ -40,7 +40,7 @@ class WorkerState:
         )
         self.prefabs = Prefabs(self.project)
         self.geometry = ProjectGeometry(self.project)
-        self.copies: dict[str, CopiedWorld] = {}
+        self.copies: dict[str, Copy] = {}
         self._seen = SeenFiles(self.project, context.state)
 
     @property
@@ -55,7 +55,7 @@ class WorkerState:
     def world(self, call: Call) -> World:
         return self.level_of(call.stamp) if call.stamp.world == AUTHORED else self.copy(call.stamp.world)
 
-    def copy(self, name: str) -> CopiedWorld:
+    def copy(self, name: str) -> Copy:
         if name not in self.copies:
             running = ", ".join([AUTHORED, *self.copies])
             advice = " play_start starts it." if name == PLAY else ""

@@ -40,7 +40,7 @@ from pie_contracts.world.scene import (
 from pie_contracts.world.watch import AssetPart, ReadAsset, UploadModel
 from pie_host_process.event_loop import AwakeClock
 from pie_host_project.files.path_guard import confirm_write, resolve_inside
-from pie_host_world.edits import LoadPrefab, apply_edits
+from pie_host_world.edits import MAX_BATCH_SECONDS, LoadPrefab, apply_edits, no_edits
 from pie_host_world.names import resolve
 from pie_host_world.overlap import overlap
 from pie_host_world.queries import inspect, query
@@ -59,8 +59,6 @@ if TYPE_CHECKING:
     from pie_host_world.gltf.importing import LoadedModel
 
 _MODEL_SECONDS = 120.0
-_MAX_BATCH_SECONDS = 5.0
-"""A batch of edits holds the event loop, and the kernel kills a worker that stops answering pings."""
 
 
 class SceneTools:
@@ -133,8 +131,7 @@ class SceneTools:
         Give only the fields to set; values are absolute. Duplicate and destroy include everything under the target.
         """
         if args.edits == [] and is_empty_batch(args.wire()):
-            nothing = {"objects": [], "created": 0, "updated": 0, "destroyed": 0, "createdIds": []}
-            return Edited.model_validate(nothing | {"world": call.stamp.world, "summary": "There were no edits."})
+            return no_edits(call.stamp.world)
         return await self._state.world(call).change(call, partial(_apply_in_time, args, self._state.prefabs.load))
 
     @tool(category=Category.ASSET_OPERATION, risk=Risk.MEDIUM, journaled=True, undoable=True, primary=False)
@@ -251,8 +248,6 @@ class SceneTools:
         return SearchAnswer(notes=[*unsupported, *component_notes(args.query)])
 
     async def _import(self, call: Call, load: Callable[[], "LoadedModel"], name: str | None) -> Imported:
-        from pie_host_world.gltf.importing import place_model
-
         world = self._state.world(call)
         await world.scene()  # A broken level fails the call before an asset is written.
         if call.stamp.world == AUTHORED:
@@ -264,7 +259,7 @@ class SceneTools:
                 advice = "Import the model into a level once, and then a playtest can import it too."
                 raise PieError(ErrorCode.FORBIDDEN, f"A playtest cannot add a file to pie/assets. {advice}")
             await self._write(call, asset, model.data)
-        return await world.change(call, lambda scene, _: place_model(scene, model, name))
+        return await world.change(call, partial(_place, model, name))
 
     async def _write(
         self, call: Call, path: Path, data: bytes, result: SceneResult | None = None, *, is_json: bool = False
@@ -274,9 +269,15 @@ class SceneTools:
         await self._state.write_file(call, path, str(path), data, result, is_json=is_json)
 
 
+def _place(model: "LoadedModel", name: str | None, scene: Scene, _changes: ObjectChanges) -> Imported:
+    from pie_host_world.gltf.importing import place_model
+
+    return place_model(scene, model, name)
+
+
 def _apply_in_time(args: EditScene, load_prefab: LoadPrefab, scene: Scene, changes: ObjectChanges) -> Edited:
-    clock, cpu_deadline = AwakeClock(), time.process_time() + _MAX_BATCH_SECONDS  # One slow edit looks like a pause.
-    deadline = clock.current_time() + _MAX_BATCH_SECONDS
+    clock, cpu_deadline = AwakeClock(), time.process_time() + MAX_BATCH_SECONDS  # One slow edit looks like a pause.
+    deadline = clock.current_time() + MAX_BATCH_SECONDS
 
     def is_overdue() -> bool:
         return clock.current_time() > deadline or time.process_time() > cpu_deadline

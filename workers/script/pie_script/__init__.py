@@ -8,7 +8,7 @@ from pie_contracts.workers.playtest import PLAYTESTS_FOLDER
 from pie_host_process.tasks import background
 from pie_host_project.on_demand import OnDemand
 from pie_script.compile_check import CompileCheck
-from pie_script.mods.tools import ModTools
+from pie_script.mod_tools import ModTools
 from pie_script.playtests.tools import PlaytestTools
 from pie_script.resources import Resources
 from pie_script.scripts.tools import ScriptTools
@@ -27,6 +27,7 @@ async def _lifespan(context: Context) -> AsyncIterator[None]:
         yield
 
 
-_holders = _scripts, _mods, PlaytestTools(_resources, _mods), CompileCheck(_resources)
+_holders = _scripts, _mods, CompileCheck(_resources)
 _tools = tools_of(*_holders, runs_scripts=True, takes_world=True)
+_tools += tools_of(PlaytestTools(_resources), takes_world=True)  # Its script runs in script_playtest.
 worker = Worker("script", _tools, lifespan=_lifespan, on_demand=OnDemand(folders=[MODS_FOLDER, PLAYTESTS_FOLDER]))

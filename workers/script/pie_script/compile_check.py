@@ -6,9 +6,9 @@ from pie_contracts import PieError
 from pie_contracts.bus.hooks import CheckAnswer
 from pie_contracts.workers.mods import MODS_FOLDER
 from pie_contracts.workers.playtest import PLAYTESTS_FOLDER
+from pie_host_game.mods.tools import duplicate_mods
 from pie_host_javascript.compiler import CodeKind
 from pie_host_project.files.scripts import read_script, scripts_in
-from pie_script.mods.tools import duplicate_mods
 from pie_script.resources import Resources
 from pie_sdk import tool
 

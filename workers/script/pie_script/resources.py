@@ -2,6 +2,7 @@
 
 import trio
 
+from pie_contracts import JsonObject
 from pie_contracts.workers.mods import Budgets
 from pie_host_javascript.compiler import Compiler
 from pie_host_javascript.sandbox import SandboxPool
@@ -19,3 +20,10 @@ class Resources:
         self.compiler = Compiler(self.sandboxes)
         self.budgets = Budgets()
         """Of every mod."""
+
+    async def compile_mod(self, source: str, name: str) -> str:
+        return await self.compiler.compile(source, name, "script")
+
+    def change_budgets(self, changes: JsonObject) -> Budgets:
+        self.budgets = Budgets.model_validate(dict(self.budgets) | changes)
+        return self.budgets

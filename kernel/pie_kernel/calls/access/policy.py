@@ -1,7 +1,7 @@
 """The user's settings for each tool, and who may call what."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -41,6 +41,7 @@ class Policy:
     ) -> None:
         self._events = EventLog() if events is None else events
         self.read_only = False
+        self.on_narrowed: Callable[[], None] = lambda: None
         self._path = path
         self._options = options
         self._roles = roles or {}
@@ -77,6 +78,7 @@ class Policy:
             self._narrowed.pop(session_id, None)
         else:
             self._narrowed[session_id] = patterns
+        self.on_narrowed()
 
     def offers(self, capability: Capability, stamp: Stamp) -> bool:
         """Whether the model that works under this stamp is told of it."""

@@ -13,6 +13,7 @@ import trio
 from pydantic_core import to_json
 
 from pie_contracts import Capability, ErrorCode, JsonObject, PieError, Risk
+from pie_contracts.bus.games import CallCount
 from pie_contracts.bus.limits import MAX_BODY_BYTES
 from pie_contracts.bus.wire import OWNER
 from pie_contracts.host.audit import AuditPage, ExportAudit, ExportedAudit, ReadAudit
@@ -81,7 +82,7 @@ class Audit:
         """Called once as each call ends, before its caller is answered. It never raises."""
         try:
             if _is_summed(call, capability):
-                self._add_to_sum(call, capability, error)
+                self._count(call, capability, error)
             else:
                 self._write_entry(call, capability, result, error)
         except Exception as fault:
@@ -141,7 +142,13 @@ class Audit:
             fields["replay"] = call.replay
         return fields
 
-    def _add_to_sum(self, call: RoutedCall, capability: Capability | None, error: BaseException | None) -> None:
+    def add_to_sum(self, call: RoutedCall, capability: Capability, more: CallCount) -> None:
+        """For calls like this one that were made without the kernel."""
+        total = self._sum_for(call, capability)
+        total.count, total.seconds = total.count + more.count, total.seconds + more.seconds
+        total.failures, total.error_code = total.failures + more.failures, more.error_code or total.error_code
+
+    def _sum_for(self, call: RoutedCall, capability: Capability | None) -> _Sum:
         key = call.name, call.caller, call.stamp.principal, call.stamp.origin
         if not (total := self._sums.get(key)):
             if len(self._sums) >= _MAX_SUMS:
@@ -149,6 +156,10 @@ class Audit:
             excerpt = self.excerpts.of_call(call.name, None, None)
             total = self._sums[key] = _Sum(_identify(call, capability, excerpt))
             self._waiting.announce()
+        return total
+
+    def _count(self, call: RoutedCall, capability: Capability | None, error: BaseException | None) -> None:
+        total = self._sum_for(call, capability)
         total.count += 1
         total.seconds += time.monotonic() - call.began_monotonic
         if error:

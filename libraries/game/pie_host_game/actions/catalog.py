@@ -5,10 +5,10 @@ from typing import Annotated
 
 from pydantic import Field, ValidationError
 
-from pie_contracts import Arguments, ErrorCode, PieError
+from pie_contracts import Arguments, ErrorCode, JsonObject, PieError
 from pie_contracts.bus.schema import schema_of
 from pie_contracts.errors import explain
-from pie_contracts.workers.trees import ActionInfo, ActionStart
+from pie_contracts.workers.trees import ActionInfo
 from pie_contracts.world.components import Coordinates
 
 _TurnSpeed = Annotated[float, Field(ge=0, le=1e6, description="Degrees a second.")]
@@ -69,8 +69,8 @@ ACTIONS = [
 ]
 
 
-def arguments_of(start: ActionStart) -> ActionArguments:
+def arguments_of(action: str, arguments: JsonObject) -> ActionArguments:
     try:
-        return _KINDS[start.action].model_validate(start.arguments)
+        return _KINDS[action].model_validate(arguments)
     except ValidationError as error:
         raise PieError(ErrorCode.INVALID_ARGUMENTS, explain(error)) from None

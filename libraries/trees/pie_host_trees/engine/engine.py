@@ -63,6 +63,9 @@ class TreeEngine:
             on_end(outcome)
         return on_end is not None
 
+    def awaits(self, start_id: int) -> bool:
+        return start_id in self._awaited
+
     def request(self, start: ActionRequest, on_end: Callable[[ActionOutcome], None]) -> None:
         self._awaited[start.id] = on_end
         self._starts[start.id] = start

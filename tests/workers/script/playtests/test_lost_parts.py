@@ -1,15 +1,14 @@
-"""A game does not run on, or pass, without a part of itself."""
+"""A game outlasts the other workers, and does not run on, or pass, without a part of itself."""
 
 import contextlib
 import json
 
-import psutil
 import pytest
 import trio
 
 from pie_contracts import PieError
 from pie_sdk import action, serve_actions
-from rig import next_event, refused, tidy_host
+from rig import next_event, refused, tidy_host, until
 
 pytestmark = pytest.mark.heavy
 
@@ -44,27 +43,81 @@ def interrupted(game, interruption, then="await ctx.waitFrames(3);"):
 
 
 @pytest.mark.parametrize("how", ["restart", "kill"])
-def test_a_playtest_does_not_pass_once_its_trees_have_lost_their_worker(game, how):
+def test_a_playtests_trees_walk_on_without_their_worker(game, how):
     game.tree(WALK)
-    result = interrupted(game, lambda: getattr(game.host, how)("behavior_tree"))
-    assert result["verdict"] != "passed"
+    there = 'await ctx.waitUntil(() => ctx.inspect("Enemy"), ({ position }) => position[0] > 8.5);'
+    result = interrupted(game, lambda: getattr(game.host, how)("behavior_tree"), there)
+    assert result["verdict"] == "passed", result["summary"]
 
 
-def test_a_playtest_with_no_trees_is_unharmed_by_their_workers_restart(game):
-    assert interrupted(game, lambda: game.host.restart("behavior_tree"))["verdict"] == "passed"
+@pytest.mark.parametrize(("worker", "how"), [("script", "restart"), ("script", "kill"), ("behavior_tree", "kill")])
+def test_play_gives_the_same_game_whichever_other_worker_goes(game, worker, how):
+    game.mod(
+        "let box; const game_init = async (api) => (box = await api.find('Box')), game_update = () => box.position.y++;"
+    )
+    game.tree(WALK)
+
+    def hash_after(interruption):
+        game.call("play_start", {"paused": True, "seed": 1})
+        game.call("play_step", {"frames": 30})
+        interruption()
+        game.call("play_step", {"frames": 30})
+        return game.call("world_info", {"world": "play", "hash": True})["stateHash"]
+
+    assert hash_after(lambda: game.portal.call(getattr(game.host, how), worker)) == hash_after(lambda: None)
+    assert game.call("scene_object_inspect", {"target": "Box", "world": "play"})["position"][1] == 60.5
+    game.call("play_stop")
 
 
-@pytest.mark.parametrize(("worker", "how", "part"), [("script", "restart", "mods"), ("behavior_tree", "kill", "trees")])
-def test_play_ends_with_a_notice_when_a_part_of_it_loses_its_worker(game, worker, how, part):
-    game.mod("function game_update() {}")
-    game.call("play_start", {"paused": True})
-    game.call("behavior_tree_create", {"root": WALK, "start": True, "world": "play"})
+def test_a_programs_instant_actions_each_run_once_through_a_restart_of_their_leases_worker(game):
+    runs = []
 
-    events = game.portal.call(game.host.client.events)
-    game.portal.call(getattr(game.host, how), worker)
-    with pytest.raises(PieError, match="not running"):
-        game.call("play_step")
-    game.portal.call(next_event, events, "notice", lambda data: f"{part} stopped" in data["message"])
+    @action
+    def count():
+        runs.append(1)
+
+    async def play():
+        async with trio.open_nursery() as program:
+            await program.start(serve_actions, game.host.client, [count])
+            ending = 'return (await ctx.call("behavior_tree_status", { treeId: "t" })).actionCount;'
+            outcome = await play_through(
+                game, lambda: game.host.restart("behavior_tree"), f"await ctx.nextFrame();{ending}"
+            )
+            program.cancel_scope.cancel()
+        return outcome
+
+    game.tree({"type": "action", "action": "count"})
+    result = game.portal.call(play)
+    assert (result["verdict"], result.get("result")) == ("passed", len(runs)), result["summary"]
+
+
+@pytest.mark.parametrize("how", ["restart", "kill"])
+def test_a_programs_long_action_begins_again_when_its_leases_worker_is_back(game, how):
+    begun = []
+
+    @action(long=True)
+    async def rest():
+        begun.append(1)
+        await trio.sleep_forever()
+
+    async def interrupt():
+        await until(lambda: begun)
+        await getattr(game.host, how)("behavior_tree")
+        await until(lambda: len(begun) == 2)
+
+    async def play():
+        async with trio.open_nursery() as program:
+            await program.start(serve_actions, game.host.client, [rest])
+            await game.host.call("play_start")
+            await interrupt()
+            status = await game.host.call("behavior_tree_status", {"treeId": "t", "world": "play"})
+            await game.host.call("play_stop")
+            program.cancel_scope.cancel()
+        return status
+
+    game.tree({"type": "action", "action": "rest"})
+    status = game.portal.call(play)
+    assert (status["runningActions"], status["lastError"]) == (["rest"], "")
 
 
 def test_health_names_the_mod_and_the_tree_that_have_failed_in_play(game):
@@ -76,20 +129,6 @@ def test_health_names_the_mod_and_the_tree_that_have_failed_in_play(game):
     game.call("play_stop")
     assert 'The mod "m" failed' in health
     assert 'The tree "t" failed' in health
-
-
-def test_a_sleeping_mod_whose_engine_is_killed_is_reported(game):
-    game.mod("function game_onKey() {}")
-    game.call("play_start", {"paused": True})
-
-    async def kill_engines():
-        events = await game.host.client.events()
-        for child in psutil.Process(await game.host.pid("script")).children():
-            child.kill()
-        return await next_event(events, "mod_failed")
-
-    assert game.portal.call(kill_engines).data["error"]["code"] == "SCRIPT_CRASHED"
-    game.call("worker_restart", {"name": "script"})  # The compiler's engine was killed too.
 
 
 def test_a_playtest_fails_when_the_program_that_runs_its_action_leaves(game):

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from pie_behavior_tree.definition import MAX_FILE_BYTES, Definition
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.workers.trees import TREES_FOLDER
+from pie_host_game.trees.definition import MAX_FILE_BYTES, Definition
 from pie_host_project.files.path_guard import resolve_inside
-from pie_host_storage.user_files import read_user_file
+from pie_host_storage.user_files import decode_text, read_user_file
 from pie_host_storage.watching import version_of
 
 _MAX_NAME_BYTES = 255
@@ -29,6 +29,10 @@ def file_name(tree_id: str) -> str:
 
 def digest_of(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:16]
+
+
+def definition_in(data: bytes, shown: Path) -> Definition:
+    return Definition.from_text(decode_text(data, shown), shown)
 
 
 class TreeFile(NamedTuple):
@@ -94,7 +98,7 @@ class TreeFolder:
             data = read_user_file(path, MAX_FILE_BYTES) or b""
         except PieError as error:
             raise PieError(error.code, error.message.replace(str(path), shown)) from None
-        return TreeFile(Definition.from_file(data, Path(shown)), digest_of(data))
+        return TreeFile(definition_in(data, Path(shown)), digest_of(data))
 
     def _name(self, tree_id: str) -> str:
         return self._names.get(tree_id) or file_name(tree_id)

@@ -14,9 +14,9 @@ from pie_behavior_tree.authored import history
 from pie_behavior_tree.authored.folder import TreeFile, TreeFolder, digest_of
 from pie_behavior_tree.authored.history import Snapshots, TreeSnapshot
 from pie_behavior_tree.authored.state_log import SavedState, StateLog
-from pie_behavior_tree.world import TreeInstance, TreeWorld
 from pie_contracts import ErrorCode, JsonObject, Model, PieError, Stamp
 from pie_contracts.host.undo import MAX_LISTED, Conflict, Difference, UndoPart
+from pie_host_game.trees.world import FROM_A_FILE, TreeInstance, TreeWorld, in_level_of
 from pie_host_process.tasks import Changes
 from pie_host_project.files import read_tracking
 from pie_host_project.files.journaled_writes import JournaledWriter, replaced_contents
@@ -28,13 +28,6 @@ from pie_host_trees.engine import Blackboard, State
 from pie_sdk import Call, Context
 
 log = logging.getLogger(__name__)
-
-FROM_A_FILE = Stamp(origin="model")
-
-
-def in_level_of(other: Stamp, stamp: Stamp) -> Stamp:
-    return stamp.model_copy(update={"level": other.level, "engine": other.engine})
-
 
 _SHARED = "shared/"
 _TREE = "tree/"
@@ -80,12 +73,13 @@ class AuthoredTrees:
         if not self.folder.problems:  # A broken file may name any board.
             for name in list(self.world.boards):
                 self.world.drop_if_unused(name)
-        self.world.held = self.world.active_count > 0
+        self.world.await_actions()
 
     async def refresh(self, ids: Iterable[str] | None = None) -> None:
         """Follow what has happened to these trees' files, or to all."""
-        async with self._lock, self.world.between_frames():
-            self._sync_with_files(self.folder.ids() if ids is None else ids)
+        async with self._lock:
+            with self.world.between_frames():
+                self._sync_with_files(self.folder.ids() if ids is None else ids)
 
     async def watch(self) -> NoReturn:
         while True:
@@ -138,11 +132,10 @@ class AuthoredTrees:
             values = instance.tree.blackboard.own()
             made = TreeSnapshot(state=state, stamp=call.stamp, values=values, digest=digest_of(data), made_by=call.id)
             await self._commit(call, tree_id, data, made, result)
-            with trio.CancelScope(shield=True):
-                async with self.world.between_frames():
-                    self._add(instance, made)
-                    self._sync_with_files([tree_id])
-                    self._note_applied()
+            with self.world.between_frames():
+                self._add(instance, made)
+                self._sync_with_files([tree_id])
+                self._note_applied()
 
     async def destroy(self, call: Call, tree_id: str, result: Model) -> None:
         async with self._lock:
@@ -150,10 +143,9 @@ class AuthoredTrees:
             if tree_id not in self.folder.problems:
                 self.world.named(tree_id)
             await self._commit(call, tree_id, None, None, result)
-            with trio.CancelScope(shield=True):
-                async with self.world.between_frames():
-                    self._sync_with_files([tree_id], {tree_id: None})
-                    self._note_applied()
+            with self.world.between_frames():
+                self._sync_with_files([tree_id], {tree_id: None})
+                self._note_applied()
 
     async def diff(self, records: list[Record]) -> UndoPart:
         async with self._lock:
@@ -171,14 +163,14 @@ class AuthoredTrees:
                 await self._file_writer.restore(
                     records, Record.of(call, effect=effect, inverse=inverse, result=part.wire())
                 )
-                async with self.world.between_frames():
+                with self.world.between_frames():
                     self._sync_with_files(self.folder.ids(), earlier)
                     self._note_applied()
             return part
 
     async def _diff(self, records: list[Record]) -> UndoPart:
         """The files' changes, and also the trees that were made again from the same bytes."""
-        async with self.world.between_frames():
+        with self.world.between_frames():
             self._sync_with_files(self.folder.ids())
         part, net = await self._file_writer.diff(records), NetChange.of(records, history.identities)
         for tree_id, after in net.after.items():

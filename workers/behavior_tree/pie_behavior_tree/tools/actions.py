@@ -1,31 +1,28 @@
 """The capabilities by which a game offers actions, and the one by which a model finds them."""
 
-from pydantic import Field
+from typing import cast
+
+import trio
 
 from pie_behavior_tree.worlds import TreeWorlds
-from pie_contracts import Category, Model
-from pie_contracts.workers.trees import ActionBatch, ActionInfo, Leased, NextActions, RegisterActions, ReportActions
+from pie_contracts import Category
+from pie_contracts.workers.trees import (
+    ActionBatch,
+    ActionResult,
+    FollowLeases,
+    Leased,
+    NextActions,
+    RegisterActions,
+    RelayActions,
+    ReportActions,
+)
 from pie_contracts.world.scene import InWorld
-from pie_host_trees.engine import RECORD_ACTION
+from pie_host_game.trees.tools import OfferedActions, offered_actions
 from pie_sdk import Call, tool
 
 
-class OfferedAction(ActionInfo):
-    """An action, and the trees that may use it."""
-
-    world: str | None = Field(default=None, description="It is for this world only.")
-    tree_id: str | None = Field(default=None, description="It is for this tree only.")
-
-
-class OfferedActions(Model):
-    """The actions that a world's trees can run."""
-
-    world: str
-    actions: list[OfferedAction]
-
-
 class ActionTools:
-    """The tools about actions. The rpcs are read-only: they change nothing that lasts, and must not hold a rewind."""
+    """The tools about actions. A peer's rpcs are read-only: nothing of theirs lasts, or may hold a rewind."""
 
     def __init__(self, worlds: TreeWorlds) -> None:
         self._worlds = worlds
@@ -36,9 +33,7 @@ class ActionTools:
 
         Those of mods are there only while the game runs, with `world: "play"`.
         """
-        offered = self._worlds.leases.offered_in(call.stamp.world)
-        actions = [OfferedAction(**dict(each.info), world=by.world, tree_id=by.tree_id) for each, by in offered]
-        return OfferedActions(world=call.stamp.world, actions=[*actions, OfferedAction(**dict(RECORD_ACTION))])
+        return offered_actions(self._worlds.leases.offers, call.stamp.world)
 
     @tool(kind="rpc", read_only=True, summed=True)
     async def behavior_tree_actions_register(self, args: RegisterActions) -> Leased:
@@ -48,11 +43,22 @@ class ActionTools:
     @tool(kind="rpc", read_only=True, summed=True, timeout=0)
     async def behavior_tree_actions_next(self, args: NextActions) -> ActionBatch:
         """Answer the last batch of actions, and wait for the next. Cancelling it ends the lease."""
-        return await self._worlds.leases.named(args.lease).next(args)
+        batch = await self._worlds.leases.named(args.lease).next(args)
+        return cast(ActionBatch, batch)  # As plain data, since a model for each of a crowd's starts would be slow.
 
     @tool(kind="rpc", read_only=True, summed=True)
     async def behavior_tree_actions_report(self, args: ReportActions) -> None:
         """Say that long actions have ended, or write to their trees' blackboards while they run."""
-        for mailbox in self._worlds.leases.named(args.lease).receive(args.results):
-            if world := self._worlds.running(mailbox.world):
-                await world.wake()
+        self._worlds.leases.named(args.lease).receive(args.results)
+        await self._worlds.woken()
+
+    @tool(kind="rpc", read_only=True, summed=True, timeout=0)
+    async def behavior_tree_actions_follow(self, args: FollowLeases, call: Call) -> None:
+        """For a game's process: hear of the leases that serve its world, until this call is cancelled."""
+        with self._worlds.leases.following(args, lambda news: call.progress(data=news)):
+            await trio.sleep_forever()
+
+    @tool(kind="rpc", summed=True, timeout=0)
+    async def behavior_tree_actions_relay(self, args: RelayActions) -> list[ActionResult]:
+        """For a game's process: have a lease's peer run a batch of actions."""
+        return await self._worlds.leases.relay(args)

@@ -1,8 +1,7 @@
-"""Offering the scene's actions to the trees of the authored world, of an engine's, and of each copy."""
+"""Offering the scene's actions to the trees of the authored world and of an engine's. A game has its own."""
 
 from collections.abc import Awaitable, Callable, Collection
 from functools import partial
-from typing import NoReturn
 
 import trio
 from pydantic import ValidationError
@@ -11,39 +10,30 @@ from pie_contracts import ErrorCode, JsonObject, PieError, Stamp, Vector3
 from pie_contracts.bus.engines import EngineInfo
 from pie_contracts.bus.wire import AUTHORED
 from pie_contracts.workers.trees import ANSWER_SECONDS, ActionBatch, ActionResult, ActionStart
-from pie_contracts.world.frames import JoinFrames, NextFrame, Order
 from pie_contracts.world.scene import CastRay, Inspected, RayHit
-from pie_host_game.actions.catalog import ACTIONS, ActionArguments, CanSee, Distance, LookAt, MoveTo, arguments_of
-from pie_host_game.actions.motions import Motions
+from pie_host_game.actions.catalog import ACTIONS, ActionArguments, CanSee, Distance, arguments_of
 from pie_host_game.actions.sensors import sense
 from pie_host_game.poses import Poses
-from pie_host_process.tasks import background
+from pie_host_game.trees.scene_actions import failure_of
 from pie_host_world.raycast import cast_ray
 from pie_host_world.scene import HierarchyError, Scene, SceneObject
-from pie_scene.play.worlds import CopiedWorld
 from pie_scene.spatial_queries import query_shapes
 from pie_scene.state import WorkerState
 from pie_sdk import Client
 from pie_sdk.bus.action_lease import offering
-
-_PARTICIPANT = "scene.actions"
-_DEFECTS = (ErrorCode.AMBIGUOUS, ErrorCode.NOT_RUN)
-"""Once the arguments have been read, any other error says that an object is gone, switched off or out of reach."""
 
 
 async def _answer(
     start: ActionStart, act: Callable[[ActionStart, ActionArguments], Awaitable[ActionResult]]
 ) -> ActionResult:
     try:
-        args = arguments_of(start)
+        args = arguments_of(start.action, start.arguments)
     except PieError as error:
         return ActionResult.defect(start.id, error.message)
     try:
         return await act(start, args)
     except PieError as error:
-        if error.code in _DEFECTS:
-            return ActionResult.defect(start.id, error.message)
-        return ActionResult(id=start.id, status="failure", error=error.message)
+        return failure_of(start.id, error)
 
 
 async def _sense_with_awaited_ray(
@@ -117,7 +107,7 @@ class EngineSensors:
     async def answer(self, start: ActionStart) -> ActionResult:
         title = self._engine.title
         try:
-            if isinstance(args := arguments_of(start), Distance | CanSee):
+            if isinstance(args := arguments_of(start.action, start.arguments), Distance | CanSee):
                 return await self._sense(start.id, args)
             error = f'{title} has the world "{self._engine.world}", and has not registered {start.action}.'
         except PieError as failure:
@@ -151,52 +141,3 @@ class EngineSensors:
 
     async def _call(self, name: str, arguments: JsonObject) -> object:
         return await self._client.call(name, arguments | {"world": self._engine.world}, frame=True)
-
-
-class CopyActions:
-    """The actions in one copy, which outrank the level's. They run after the trees, in each frame."""
-
-    def __init__(self, world: CopiedWorld) -> None:
-        self._world = world
-        self._motions = Motions(world.game)
-
-    async def serve(self, client: Client, on_offered: Callable[[], None]) -> NoReturn:
-        """Until it raises `WORLD_ENDED`. With no tree worker, `on_offered` is called all the same."""
-        world, joined = self._world, trio.Event()
-        async with background() as nursery:
-            request = JoinFrames(participant=_PARTICIPANT, order=Order.TREES + 1)
-            nursery.start_soon(world.join, request, lambda _: joined.set())
-            await joined.wait()
-            async with offering(client, ACTIONS, self, world=world.name) as lease:
-                on_offered()
-                while True:
-                    due = world.clock.frame + 1 if self._motions else None
-                    frame = await world.next(NextFrame(participant=_PARTICIPANT, due=due))
-                    if (ended := self._motions.advance()) and frame.stepped:
-                        await lease.report(ended)
-                    elif ended:
-                        nursery.start_soon(lease.report, ended)
-
-    async def perform(self, batch: ActionBatch) -> list[ActionResult]:
-        for run in batch.cancels:
-            self._motions.cancel(run)
-        return [await _answer(start, self._act) for start in batch.starts]
-
-    def abandon(self) -> None:
-        self._motions.cancel_all()
-
-    async def _act(self, start: ActionStart, args: ActionArguments) -> ActionResult:
-        try:
-            if isinstance(args, Distance | CanSee):
-                return sense(start.id, args, self._world.game.poses, self._world.game.is_blocked)
-            assert isinstance(args, MoveTo | LookAt)
-            self._motions.start(start.id, args)
-            self._world.wake(_PARTICIPANT)
-        except PieError as error:
-            if (missing := self._world.game.missing) and error.code not in _DEFECTS:
-                asker = f'The tree "{start.tree_id}" failed in frame {self._world.clock.frame}: {start.action}'
-                for target in args.object, args.target:
-                    if isinstance(target, str):
-                        missing.note(target, asker)
-            raise
-        return ActionResult(id=start.id, status="running")

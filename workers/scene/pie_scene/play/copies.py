@@ -1,30 +1,38 @@
 """The life of a copy of a level."""
 
+import contextlib
 import logging
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
 import trio
 
-from pie_contracts import ErrorCode, PieError
-from pie_contracts.bus.copies import ENTER_SUFFIX, is_playtest
+from pie_contracts import ErrorCode, JsonObject, PieError
+from pie_contracts.bus.copies import is_playtest
 from pie_contracts.bus.engines import ENGINES_CHANGED
+from pie_contracts.bus.games import ReleaseGame
 from pie_contracts.bus.wire import AUTHORED, PLAY, Facts
-from pie_contracts.host.catalog import Manifest
-from pie_contracts.workers.mods import MODS_FOLDER
+from pie_contracts.errors import Failure
+from pie_contracts.workers.mods import MOD_FAILED, MODS_FOLDER, ModFailed
+from pie_contracts.workers.playtest import PLAYTESTS_FOLDER
 from pie_contracts.workers.trees import TREES_FOLDER
 from pie_contracts.world.play import WORLD_STARTED, WORLD_STOPPED
-from pie_host_game.game import Game
-from pie_host_physics import new_physics_world
-from pie_host_process.tasks import background
+from pie_host_game.frames import world_ended
+from pie_host_javascript.steps import SCRIPT_CRASHED
+from pie_host_process.tasks import Changes, background
 from pie_host_project.files.scripts import scripts_in
 from pie_host_project.overlays import clear_overlays, open_overlay
+from pie_host_world.scene import SceneSnapshot
+from pie_host_world.transfer import pack_scene
+from pie_scene.game.protocol import Ended, Fatal, Start
 from pie_scene.levels.level import Level
-from pie_scene.play.worlds import CopiedWorld
+from pie_scene.play.copy import Copy
+from pie_scene.play.processes import GameProcesses
 from pie_scene.state import WorkerState
 from pie_sdk import Call
 from pie_sdk.bus.delegation import Delegate
+from pie_sdk.client import peer_of
 
 log = logging.getLogger(__name__)
 
@@ -38,25 +46,50 @@ class Copies:
         self.running = state.copies
         self._state = state
         self._nursery = nursery
+        self._processes = GameProcesses(state.project, state.context.state, nursery)
+        self._starting: list[str] = []
+        self._changes = Changes()
         clear_overlays(state.context.state)  # Copies end with their worker, however it ends.
+        has_a_game = any(scripts_in(state.project / folder) for folder in (MODS_FOLDER, PLAYTESTS_FOLDER))
+        nursery.start_soon(partial(self._processes.keep_spare, wanted=has_a_game))
 
-    async def open(self, name: str, level: Level, seed: int) -> CopiedWorld:
-        scene = await level.scene()
-        if name in self.running:
-            self.close(self.running[name], "it was started afresh")
-        if len(self.running) >= MAX_COPIES:
+    async def open(self, name: str, level: Level, seed: int) -> Copy:
+        """Its game takes calls when this returns."""
+        objects = SceneSnapshot(dict((await level.scene()).objects))
+        await self._changes.until(lambda: name not in self._starting)
+        if old := self.running.get(name):
+            self.close(old, "it was started afresh")
+        if len(self.running) + len(self._starting) >= MAX_COPIES:
             raise PieError(
                 ErrorCode.TOO_LARGE, f"{MAX_COPIES} copies of the level are running. Wait for a playtest to end."
             )
-        game = Game(name, scene, self._state.geometry, self._state.notify, new_physics_world)
-        if is_playtest(name):
-            open_overlay(self._state.context.state, name)
-        world = self.running[name] = CopiedWorld(game, level.name, seed)
-        world.on_loss = partial(self._on_loss, world)
-        self._nursery.start_soon(self._run, world, world.run)
+        self._starting.append(name)
+        try:
+            if old:
+                await old.ended.wait()
+            world = await self._start(name, level.name, seed, await trio.to_thread.run_sync(pack_scene, objects))
+        finally:
+            self._starting.remove(name)
+            self._changes.announce()
+        self.running[name] = world
         if name == PLAY:
-            self._nursery.start_soon(self._run, world, lambda: self._end_for_an_engine(world))
-        self.announce(WORLD_STARTED, world)
+            self._nursery.start_soon(self._end_for_an_engine, world)
+        self._announce(WORLD_STARTED, world)
+        return world
+
+    async def _start(self, name: str, level: str, seed: int, objects: bytes) -> Copy:
+        context = self._state.context
+        world = Copy(name, level, seed, process := await self._processes.take(name))
+        process.on_end = partial(self._on_end, world)
+        try:
+            if is_playtest(name):
+                open_overlay(context.state, name)
+            await world.ask(Start(name, level, seed, peer_of(context).locate()), objects)
+            world.check_running()
+        except BaseException:
+            process.kill("was not needed after all")
+            self.close(world, "it did not start")
+            raise
         return world
 
     async def check_no_engine(self, name: str, *worlds: str) -> None:
@@ -65,41 +98,78 @@ class Copies:
             problem = f'{engine.title} has the world "{engine.world}", so {name} cannot run the built-in level.'
             raise PieError(ErrorCode.UNSUPPORTED, problem)
 
-    async def _end_for_an_engine(self, world: CopiedWorld) -> None:
+    async def _end_for_an_engine(self, world: Copy) -> None:
         """The game ends when an engine takes it, or the level that it was copied from."""
-        events = await self._state.context.events(types=[ENGINES_CHANGED])
-        while not (engine := await self._state.engine_in(AUTHORED, PLAY)):
-            await anext(events)
-        self.close(world, f"{engine.title} has attached")
 
-    def close(self, world: CopiedWorld, cause: str) -> None:
+        async def watch() -> None:
+            with contextlib.suppress(PieError):  # The host is stopping.
+                events = await self._state.context.events(types=[ENGINES_CHANGED])
+                while not (engine := await self._state.engine_in(AUTHORED, PLAY)):
+                    await anext(events)
+                self.close(world, f"{engine.title} has attached")
+
+        async with background() as nursery:
+            nursery.start_soon(watch)
+            await world.ended.wait()
+
+    def close(self, world: Copy, cause: str, details: JsonObject | None = None) -> None:
+        """Its `ended` is set a moment later."""
+        if world.end:
+            return
+        error = world_ended(world.name, cause)
+        world.mark_ended(Failure(code=error.code, message=error.message, details=details or {}))
+        world.process.is_stopping = True
+        self._nursery.start_soon(self._release, world, cause)
+        if is_playtest(world.name):
+            clear_overlays(self._state.context.state, world.name)
         if self.running.get(world.name) is world:
             del self.running[world.name]
-            world.end(cause)
-            if is_playtest(world.name):
-                clear_overlays(self._state.context.state, world.name)
-            self.announce(WORLD_STOPPED, world)
+            self._announce(WORLD_STOPPED, world)
 
-    def _on_loss(self, world: CopiedWorld, part: str) -> None:
-        cause = f"its {part} stopped, as they do when a worker restarts or dies. Start it again"
-        if world.name == PLAY:
-            self._state.notify(f'The world "{PLAY}" has ended: {cause}.')
-        self.close(world, cause)
+    async def _release(self, world: Copy, cause: str) -> None:
+        assert world.end
+        with contextlib.suppress(PieError):  # The host is stopping.
+            request = ReleaseGame(name=world.name, pid=world.process.pid, failure=world.end)
+            await self._state.context.call("pie_game_release", request)
+        world.ended.set()
+        await self._processes.give_back(world.process, cause)
 
-    def announce(self, event_type: str, world: CopiedWorld) -> None:
+    def _on_end(self, world: Copy, how: Ended | Fatal | str) -> None:
+        """If JavaScript was at work when the process ended, that is to blame."""
+        if world.end:
+            return
+        running = None if isinstance(how, Ended) else world.process.page.running
+        cause = (
+            how.cause if isinstance(how, Ended) else how.failure.message.rstrip(".") if isinstance(how, Fatal) else how
+        )
+        details: JsonObject = {}
+        if running:
+            crash = Failure(code=SCRIPT_CRASHED, message=f"Its JavaScript engine crashed: {cause}.")
+            failure = how.failure if isinstance(how, Fatal) else crash
+            cause = f'the {running.kind} "{running.name}" took its process down. {failure.message.rstrip(".?")}'
+            if running.kind == "mod":
+                failure = self._report_mod(world, running.name, running.handler, failure)
+            details = {"failure": failure.wire(), "frame": world.info().frame}
+        if world.name == PLAY or not details:
+            self._state.notify(world_ended(world.name, cause).message)
+        self.close(world, cause, details)
+
+    def _report_mod(self, world: Copy, name: str, handler: str, error: Failure) -> Failure:
+        phase = {"act": "action", "resume": "call", "prepare": "load"}.get(handler, handler)
+        place = {"world": world.name, "level": world.level, "frame": world.info().frame}
+        failed = ModFailed.model_validate(place | {"name": name, "phase": phase, "error": error})
+        self._state.context.publish("mod_failed", failed)
+        return Failure(code=MOD_FAILED, message=failed.sentence)
+
+    def _announce(self, event_type: str, world: Copy) -> None:
         self._state.context.tell(Facts(play_mode_active=PLAY in self.running))
         self._state.context.publish(event_type, world.info())
 
-    async def admit_workers(self, world: CopiedWorld, call: Call) -> list[PieError]:
+    async def admit_workers(self, world: Copy, call: Call) -> list[PieError]:
         """Have the workers join, one at a time and by name. Returns the failures: a playtest stops at its first."""
         context = self._state.context
-        offered = trio.Event()
-        self._nursery.start_soon(self._serve_actions, world, offered)
-        await offered.wait()
-        world.check_running()
         delegate = Delegate.within(call, context).in_world(world.name)
-        capabilities = Manifest.model_validate(await context.call("manifest")).capabilities
-        names = sorted(each.name for each in capabilities if each.enabled and each.name.endswith(ENTER_SUFFIX))
+        names = await context.call("pie_game_entries")
         failures = list(_missing_workers(context.project, names))
         for name in names:
             if failures and is_playtest(world.name):
@@ -110,28 +180,6 @@ class Copies:
                 failures.append(error)
             world.check_running()
         return failures
-
-    async def _serve_actions(self, world: CopiedWorld, offered: trio.Event) -> None:
-        from pie_scene.play.action_providers import CopyActions
-
-        try:
-            await self._run(world, lambda: CopyActions(world).serve(self._state.context, offered.set))
-        finally:
-            offered.set()
-
-    async def _run(self, world: CopiedWorld, work: Callable[[], Awaitable[None]]) -> None:
-        """Until the world ends. If the work fails, that ends it."""
-        try:
-            async with background() as nursery:
-                nursery.start_soon(work)
-                await world.ended.wait()
-        except Exception as error:  # A copy may be lost, but not the worker that holds the level.
-            if world.ended.is_set():
-                return
-            log.exception("A frame failed.")
-            cause = error.message.rstrip(".") if isinstance(error, PieError) else f"a frame failed with {error!r}"
-            self._state.notify(f'The world "{world.name}" has ended: {cause}.')
-            self.close(world, cause)
 
 
 def _missing_workers(project: Path, entering: list[str]) -> Iterator[PieError]:

@@ -9,14 +9,10 @@ from typing import NoReturn
 import trio
 
 from pie_contracts import Category, ErrorCode, PieError
-from pie_contracts.bus.copies import PLAYTEST_PREFIX, is_playtest
+from pie_contracts.bus.copies import PLAYTEST_PREFIX
 from pie_contracts.bus.wire import AUTHORED, PLAY
-from pie_contracts.errors import Failure
-from pie_contracts.workers.trees import TREE_FAILED
-from pie_contracts.world.frames import Frame, JoinFrames, NextFrame, Participant, WorldInfo
+from pie_contracts.world.frames import WORLD_ENDED, Frame, JoinFrames, NextFrame, Participant
 from pie_contracts.world.play import (
-    WORLD_PAUSED,
-    WORLD_RESUMED,
     CopyWorld,
     FailWorld,
     GameRevision,
@@ -32,15 +28,19 @@ from pie_contracts.world.play import (
 )
 from pie_contracts.world.scene import InLevel, InWorld
 from pie_contracts.world.watch import SceneUpdate, WatchScene
+from pie_host_game.frames import LevelFrames
 from pie_host_game.game import state_hash
+from pie_host_game.game_frames import state_of
 from pie_host_game.runtime import use_runtime
 from pie_host_process.tasks import background
+from pie_scene.levels.level import Level
 from pie_scene.play.copies import Copies
+from pie_scene.play.copy import Copy
 from pie_scene.play.revision import game_revision
 from pie_scene.play.viewers import Viewers
-from pie_scene.play.worlds import AuthoredWorld, ClockedWorld, CopiedWorld
 from pie_scene.state import WorkerState
 from pie_sdk import Call, tool
+from pie_sdk.bus.game_tasks import TaskDriver, driving
 
 log = logging.getLogger(__name__)
 
@@ -50,19 +50,23 @@ _RESTART_SECONDS = 0.1
 
 
 class PlayTools:
-    """Starts, steps and stops games, and serves the frame protocol and the viewers."""
+    """Starts and stops games, and serves the level's frames and viewers.
+
+    While a game runs, the kernel sends it the calls about its world. Those that come here find that it does not.
+    """
 
     _state: WorkerState
     _copies: Copies
-    _authored: AuthoredWorld
+    _driver: TaskDriver
+    _authored: LevelFrames
     _viewers: Viewers
 
     @contextlib.asynccontextmanager
     async def lifespan(self, state: WorkerState) -> AsyncIterator[None]:
-        async with background() as nursery:
+        async with driving() as self._driver, background() as nursery:
             self._state, self._copies = state, Copies(state, nursery)
-            self._authored = AuthoredWorld(lambda: state.level.name)
-            self._viewers = Viewers(state)
+            self._authored = LevelFrames(self._driver.tasks, lambda: state.level.name)
+            self._viewers = Viewers(self._open_level)
             nursery.start_soon(_serve_actions, state)
             try:
                 yield
@@ -80,10 +84,10 @@ class PlayTools:
         _only_play(call)
         await self._copies.check_no_engine(call.name, AUTHORED, PLAY)
         copies, world = self._copies, self._copies.running.get(PLAY)
-        if world and world.clock.stepped and not args.paused and args.seed is None:
-            world.resume()
-            copies.announce(WORLD_RESUMED, world)
-            return _state_of(world, f"Resumed the paused game at frame {world.clock.frame}.")
+        if world and world.info().stepped and not args.paused and args.seed is None:
+            result = await world.resume()
+            result.summary = f"Resumed the paused game at frame {result.frame}."
+            return result
         lead = "Restarted" if world else "Started"
         seed = secrets.randbits(31) if args.seed is None else args.seed
         world = await copies.open(PLAY, self._state.level_of(call.stamp), seed)
@@ -94,32 +98,20 @@ class PlayTools:
             raise
         for failure in failures:
             self._state.notify(failure.message)
-        if not args.paused:
-            world.resume()
-            copies.announce(WORLD_RESUMED, world)
-        result = _state_of(world, f"{lead} the game from the level{', paused' if args.paused else ''}.")
+        result = _state_of(world) if args.paused else await world.resume()
+        result.summary = f"{lead} the game from the level{', paused' if args.paused else ''}."
         result.notices = [failure.message for failure in failures] or None
         return result
 
     @tool(category=Category.SCENE_OPERATION, primary=False)
     async def play_pause(self, args: InPlay, call: Call) -> WorldState:
         """Pause the running game. play_start resumes it."""
-        world = self._paused(call)
-        return _state_of(world, f"Paused at frame {world.clock.frame}.")
+        self._not_running(call)
 
     @tool(category=Category.SCENE_OPERATION, primary=False, timeout=_STEP_SECONDS, playtest_safe=True)
     async def play_step(self, args: StepPlay, call: Call) -> WorldState:
         """Pause the game, and run it for some frames, repeatably and as fast as it can go."""
-        if call.stamp.world != AUTHORED and not args.world:
-            raise PieError(ErrorCode.FORBIDDEN, "play_step cannot be called from inside a frame. Use ctx.waitFrames.")
-        world = self._paused(call)
-        try:
-            await world.step(args.frames)
-        finally:
-            if world.clock.stepped and self._copies.running.get(PLAY) is world:
-                self._copies.announce(WORLD_PAUSED, world)  # Viewers show the frame at which it rests.
-        how = "Stepped to" if world.clock.stepped else "The game was resumed at"
-        return _state_of(world, f"{how} frame {world.clock.frame}.")
+        self._not_running(call)
 
     @tool(category=Category.SCENE_OPERATION, primary=False)
     async def play_stop(self, args: InPlay, call: Call) -> WorldState:
@@ -127,32 +119,31 @@ class PlayTools:
         _only_play(call)
         world = self._copy(call)
         self._copies.close(world, "it was stopped")
-        return _state_of(world, f"Stopped the game at frame {world.clock.frame}.")
+        await world.ended.wait()
+        return _state_of(world, f"Stopped the game at frame {world.info().frame}.")
 
     @tool(category=Category.SCENE_OPERATION, primary=False, playtest_safe=True)
     async def play_input(self, args: PressKeys, call: Call) -> WorldState:
         """Press and release keys in the running game. They arrive with its next frame."""
-        world = self._copy(call)
-        world.game.keyboard.press(args.down, args.up, args.tap)
-        return _state_of(world, f"The keys arrive in frame {world.clock.frame + 1}.")
+        self._not_running(call)
 
     @tool(category=Category.SCENE_OPERATION, primary=False, read_only=True)
     async def world_info(self, args: GetWorldInfo, call: Call) -> WorldState:
         """A world's level, seed and frame, whether it is paused, and a hash of the state of its objects."""
-        world = self._world(call)
-        hashed = state_hash(await self._state.world(call).scene()) if args.hash else None
-        result = _state_of(world, f'The world "{world.name}" is at frame {world.clock.frame}.')
-        result.state_hash, result.level = hashed, self._info(call).level
-        return result
+        level = self._level(call)
+        hashed = state_hash(await level.scene()) if args.hash else None
+        return state_of(self._authored).model_copy(update={"state_hash": hashed, "level": level.name})
 
     @tool(category=Category.DEBUGGING, primary=False, playtest_safe=True)
     async def scene_runtime(self, args: UseRuntime, call: Call) -> RuntimeValue:
         """Explore a world by dotted paths under `time`, `scene`, and in a running game `input` and `physics`."""
-        world, scene = self._world(call), await self._state.world(call).scene()
-        return RuntimeValue(world=world.name, value=use_runtime(args, self._info(call), scene, world.game))
+        level = self._level(call)
+        scene, info = await level.scene(), self._authored.info()
+        info.level = level.name  # The levels share one clock, which knows only the name of the open one.
+        return RuntimeValue(world=AUTHORED, value=use_runtime(args, info, scene, None))
 
     @tool(kind="rpc", timeout=0)
-    async def world_copy(self, args: CopyWorld, call: Call) -> NoReturn:
+    async def world_copy(self, args: CopyWorld, call: Call) -> None:
         """Make a stepped copy of a level, which lasts until this call is cancelled."""
         await self._copies.check_no_engine(call.name, AUTHORED)
         name = f"{PLAYTEST_PREFIX}{secrets.token_hex(4)}"
@@ -161,25 +152,20 @@ class PlayTools:
             if failures := await self._copies.admit_workers(world, call):
                 raise failures[0]
             call.progress(data=world.info().wire())
-            await world.until_ended()
+            await world.ended.wait()
+            world.check_running()
         finally:
             self._copies.close(world, "its playtest is over")
 
     @tool(kind="rpc")
     async def scene_world_fail(self, args: FailWorld, call: Call) -> None:
         """Stop a playtest's copy in its present frame, because a part of its game has failed."""
-        if not is_playtest((world := self._copy(call)).name):
-            raise PieError(ErrorCode.INVALID_ARGUMENTS, "Give the `world` of a playtest. play_stop ends a game.")
-        world.fail(args.failure)
+        self._not_running(call)
 
     @tool(kind="rpc", read_only=True)
     async def scene_world_review(self, args: InWorld, call: Call) -> WorldReview:
         """What has gone wrong in a copy: a part that failed, or a tree's target that has never named an object."""
-        world = self._copy(call)
-        missing = world.game.missing.never_found() if world.game.missing else []
-        failure = world.failure or (Failure(code=TREE_FAILED, message=missing[0]) if missing else None)
-        failure = failure or self._state.geometry.lost_model(await world.scene(), or_broken=True)
-        return WorldReview(failure=failure, warnings=list(world.game.notices))
+        self._not_running(call)
 
     @tool(kind="rpc", read_only=True, summed=True)
     async def scene_game_revision(self, args: InLevel, call: Call) -> GameRevision:
@@ -190,42 +176,39 @@ class PlayTools:
     @tool(kind="rpc", read_only=True, summed=True, timeout=0)
     async def frame_join(self, args: JoinFrames, call: Call) -> NoReturn:
         """Take part in a world's frames until this call is cancelled or the world ends."""
-        await self._world(call).join(args, lambda info: call.progress(data=info.wire()))
+        await self._driver.inside(self._frames(call).join(args, lambda info: call.progress(data=info.wire())))
 
     @tool(kind="rpc", read_only=True, summed=True, timeout=0)
     async def frame_next(self, args: NextFrame, call: Call) -> Frame:
         """Finish a frame, and wait for the next one that the participant is due in."""
-        return await self._world(call).next(args)
+        return await self._driver.inside(self._frames(call).next(args))
 
     @tool(kind="rpc", read_only=True, summed=True, timeout=0)
     async def frame_wake(self, args: Participant, call: Call) -> None:
         """Make a participant due in the next frame."""
-        self._world(call).wake(args.participant)
+        self._frames(call).member(args.participant).wake()
+        self._driver.tasks.touch()
 
     @tool(kind="rpc", read_only=True, summed=True, timeout=0)
     async def scene_watch(self, args: WatchScene, call: Call) -> SceneUpdate:
         """Follow a world: every object at first, in pages, and then those that change."""
         return await self._viewers.watch(args, call)
 
-    def _world(self, call: Call) -> ClockedWorld:
-        return self._authored if call.stamp.world == AUTHORED else self._copy(call)
+    def _frames(self, call: Call) -> LevelFrames:
+        return self._authored if call.stamp.world == AUTHORED else self._not_running(call)
 
-    def _info(self, call: Call) -> WorldInfo:
-        """The levels share one clock, which knows only the name of the open one."""
-        info = self._world(call).info()
-        if call.stamp.world == AUTHORED:
-            info.level = self._state.level_of(call.stamp).name
-        return info
+    def _level(self, call: Call) -> Level:
+        return self._state.level_of(call.stamp) if call.stamp.world == AUTHORED else self._not_running(call)
 
-    def _copy(self, call: Call) -> CopiedWorld:
+    def _open_level(self, call: Call) -> Level:
+        """A viewer follows whichever is open."""
+        return self._state.level if call.stamp.world == AUTHORED else self._not_running(call)
+
+    def _copy(self, call: Call) -> Copy:
         return self._state.copy(PLAY if call.stamp.world == AUTHORED else call.stamp.world)
 
-    def _paused(self, call: Call) -> CopiedWorld:
-        world = self._copy(call)
-        if not world.clock.stepped:
-            world.pause()
-            self._copies.announce(WORLD_PAUSED, world)
-        return world
+    def _not_running(self, call: Call) -> NoReturn:
+        raise PieError(WORLD_ENDED, f'The world "{self._copy(call).name}" was still starting. Call again.')
 
 
 async def _serve_actions(state: WorkerState) -> None:
@@ -245,6 +228,5 @@ def _only_play(call: Call) -> None:
         raise PieError(ErrorCode.INVALID_ARGUMENTS, f"{problem}. A playtest's copy is moved by play_step.")
 
 
-def _state_of(world: ClockedWorld, summary: str) -> WorldState:
-    held = world.game.keyboard.held_after_queue() if world.game else None
-    return WorldState(**dict(world.info()), summary=summary, held=held)
+def _state_of(world: Copy, summary: str = "") -> WorldState:
+    return WorldState(**dict(world.info()), summary=summary, held=[])

@@ -2,17 +2,18 @@
 
 import secrets
 import weakref
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from operator import attrgetter
+from typing import Protocol
 
 import trio
 
 from pie_contracts.bus.wire import AUTHORED
 from pie_contracts.world.components import Components
 from pie_contracts.world.watch import PAGE_OBJECTS, SceneUpdate, WatchedObject, WatchScene
+from pie_host_process.tasks import Changes
 from pie_host_world.scene import Scene, SceneObject
-from pie_scene.levels.level import Level
-from pie_scene.state import WorkerState, World
 from pie_sdk import Call
 
 _MAX_VIEWERS = 16
@@ -24,6 +25,18 @@ _REST_FACTOR = 3
 _DIGITS = 4
 _MOTION = dict.fromkeys(("velocity", "angular_velocity", "grounded"))
 _facts = attrgetter("name", "order", "parent", "active", "layer", "tags")
+
+
+class Watched(Protocol):
+    """A level, or a game."""
+
+    changed: Changes
+
+    @property
+    def name(self) -> str:
+        """Of the level."""
+
+    async def scene(self) -> Scene: ...
 
 
 @dataclass
@@ -68,8 +81,8 @@ class _Viewer:
 class Viewers:
     """Serves `scene_watch`. Objects are immutable, so comparing them finds what has changed, and edits keep no log."""
 
-    def __init__(self, state: WorkerState) -> None:
-        self._state = state
+    def __init__(self, watched: Callable[[Call], Watched]) -> None:
+        self._watched = watched
         self._by_cursor: dict[str | None, _Viewer] = {}
 
     async def watch(self, request: WatchScene, call: Call) -> SceneUpdate:
@@ -80,7 +93,7 @@ class Viewers:
             if known and not known.due:
                 max_wait = await self._pause(known, call, deadline, max_wait)
             watched = self._watched(call)
-            world, level = call.stamp.world, watched.name if isinstance(watched, Level) else watched.info().level
+            world, level = call.stamp.world, watched.name
             scene = await watched.scene()
             same = known and (known.world, known.level) == (world, level)
             viewer = known if known and same else _Viewer(world, level)
@@ -93,15 +106,10 @@ class Viewers:
             del self._by_cursor[next(iter(self._by_cursor))]
         return update
 
-    def _watched(self, call: Call) -> World:
-        """A viewer follows whichever level is open."""
-        return self._state.level if call.stamp.world == AUTHORED else self._state.world(call)
-
     async def _pause(self, viewer: _Viewer, call: Call, deadline: float, max_wait: float) -> float:
         """Until it is worth looking. Returns how long to wait the next time.
 
-        A live game is always seen just after its physics, or a camera that a mod moves would judder. When no frame
-        follows, what the mods did is seen a moment later.
+        A live game is always seen at the end of a frame, or a camera that a mod moves would judder.
         """
         with trio.move_on_at(deadline):
             await trio.sleep_until(viewer.rested_at)

@@ -1,1 +1,1 @@
-"""Playtests. The script runner plays a copy of the level, while a monitor moves its clock and watches."""
+"""Playtests. A copy of the level runs the script, and this gives the verdict."""

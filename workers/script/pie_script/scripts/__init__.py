@@ -1,1 +1,1 @@
-"""Scripts that export `run(ctx, args)`. `tools` makes a `ScriptRun`, which `runner` drives with a `ScriptLoop`."""
+"""Scripts that export `run(ctx, args)`. Each has a sandbox, and the game library runs it."""

@@ -21,13 +21,14 @@ from pie_contracts.workers.script import (
     ScriptStatus,
     ScriptTask,
 )
+from pie_host_game.scripts.script_run import ScriptRun
 from pie_script.resources import Resources
 from pie_script.scripts.read_source import read_source
-from pie_script.scripts.runner import run_script
+from pie_script.scripts.running import RunningScript
 from pie_script.scripts.saved_results import SavedResult, SavedResults
-from pie_script.scripts.script_run import ScriptRun
 from pie_sdk import Call, tool
 from pie_sdk.bus.delegation import Delegate
+from pie_sdk.bus.peer import new_call_id
 
 KEPT_SECONDS = 60
 MAX_KEPT = 100
@@ -43,7 +44,7 @@ class ScriptTools:
 
     def __init__(self, resources: Resources) -> None:
         self._resources = resources
-        self._tasks: dict[str, ScriptRun] = {}
+        self._tasks: dict[str, RunningScript] = {}
 
     @contextlib.asynccontextmanager
     async def keeping_results(self) -> AsyncIterator[None]:
@@ -52,7 +53,8 @@ class ScriptTools:
         yield
         self._forget_old()
         ended = [
-            SavedResult(principal=task.delegate.stamp.principal, status=task.status()) for task in self._tasks.values()
+            SavedResult(principal=task.script.stamp.principal, status=task.script.status())
+            for task in self._tasks.values()
         ]
         self._saved.save(ended, MAX_KEPT)
 
@@ -69,14 +71,14 @@ class ScriptTools:
         ctx.log(...), ctx.screenshot(args) and what `run` returns come back to you. See the skill pie-host-script.
         """
         task = await self._task_for(args, call, Delegate.within(call, self._resources.context))
-        call.progress(data={"taskId": task.id})
-        self._resources.nursery.start_soon(run_script, self._resources, task)
+        call.progress(data={"taskId": task.script.id})
+        self._resources.nursery.start_soon(task.run, self._resources)
         with contextlib.suppress(trio.Cancelled):  # A caller who cancels is still told what was applied.
             await task.ended.wait()
         task.cancel()
         with trio.move_on_after(_STOPPING_SECONDS, shield=True):
             await task.ended.wait()
-        return task.status()
+        return task.script.status()
 
     @tool(**_RUNS_A_SCRIPT, primary=False, recommended_next=["script_status"], playtest_safe=True)
     async def script_start(self, args: RunScript, call: Call) -> ScriptStatus:
@@ -85,17 +87,17 @@ class ScriptTools:
         delegate.stamp = call.stamp.model_copy(update={"started_by": call.id})  # Its edits are undone with this call.
         task = await self._task_for(args, call, delegate)
         await self._resources.nursery.start(self._run_in_background, task)
-        return task.status()
+        return task.script.status()
 
-    async def _run_in_background(self, task: ScriptRun, task_status: trio.TaskStatus[None]) -> None:
+    async def _run_in_background(self, task: RunningScript, task_status: trio.TaskStatus[None]) -> None:
         with self._resources.context.working("script_start"):
             task_status.started()
-            await run_script(self._resources, task)
+            await task.run(self._resources)
 
     @tool(read_only=True, category=Category.DEBUGGING, primary=False)
     async def script_status(self, args: ScriptTask, call: Call) -> ScriptStatus:
         """See how far a script has come, or how it ended. One that has ended is kept for a minute."""
-        return self._saved.visible_to(call.stamp).get(args.task_id) or self._find(args.task_id, call).status()
+        return self._saved.visible_to(call.stamp).get(args.task_id) or self._find(args.task_id, call).script.status()
 
     @tool(category=Category.SCENE_OPERATION, primary=False, playtest_safe=True)
     async def script_cancel(self, args: CancelScript, call: Call) -> ScriptStatus:
@@ -103,18 +105,18 @@ class ScriptTools:
         if ended := self._saved.visible_to(call.stamp).get(args.task_id):
             return ended
         task = self._find(args.task_id, call)
-        if is_playtest(call.stamp.world) and task.delegate.stamp.world != call.stamp.world:
+        if is_playtest(call.stamp.world) and task.script.stamp.world != call.stamp.world:
             raise PieError(ErrorCode.FORBIDDEN, "A playtest can cancel only the scripts of its own world.")
         task.cancel(args.reason)
         await task.ended.wait()
-        return task.status()
+        return task.script.status()
 
     @tool(read_only=True, category=Category.DEBUGGING, primary=False)
     async def script_list(self, call: Call) -> Scripts:
         """List the scripts that are running, or that ended in the last minute."""
         statuses = [
             *self._saved.visible_to(call.stamp).values(),
-            *map(ScriptRun.status, self._visible_to(call).values()),
+            *(task.script.status() for task in self._visible_to(call).values()),
         ]
         return Scripts(tasks=[ScriptBrief(**dict(status)) for status in statuses])
 
@@ -131,10 +133,13 @@ class ScriptTools:
         written = FileWritten.model_validate(await call.call("write_file", WriteFile(path=output, content=code)))
         return CompiledScript(summary=f"Compiled {args.path} to {output}.", output_path=output, bytes=written.bytes)
 
-    async def _task_for(self, args: RunScript, call: Call, delegate: Delegate) -> ScriptRun:
-        task = ScriptRun(
-            source=await read_source(call, args.path) if args.path else args.script or "",
-            delegate=delegate.as_model() if args.path else delegate,
+    async def _task_for(self, args: RunScript, call: Call, delegate: Delegate) -> RunningScript:
+        source = await read_source(call, args.path) if args.path else args.script or ""
+        delegate = delegate.as_model() if args.path else delegate
+        script = ScriptRun(
+            new_call_id(),
+            delegate.stamp,
+            trio.current_time,
             file=args.path or "script",
             name=args.name,
             args=args.args,
@@ -142,20 +147,20 @@ class ScriptTools:
             preludes=(_PIE_DIALECT.read_text("utf-8"),) if args.dialect else (),
         )
         self._forget_old()
-        self._tasks[task.id] = task
+        task = self._tasks[script.id] = RunningScript(script, source, delegate)
         return task
 
     def _forget_old(self) -> None:
-        ended = sorted((task for task in self._tasks.values() if task.ended.is_set()), key=lambda task: -task.ended_at)
-        for place, task in enumerate(ended):
-            if place >= MAX_KEPT or task.ended_at < trio.current_time() - KEPT_SECONDS:
-                del self._tasks[task.id]
+        ended = sorted((task.script for task in self._tasks.values() if task.script.ended), key=lambda it: -it.ended_at)
+        for place, script in enumerate(ended):
+            if place >= MAX_KEPT or script.ended_at < trio.current_time() - KEPT_SECONDS:
+                del self._tasks[script.id]
 
-    def _visible_to(self, call: Call) -> dict[str, ScriptRun]:
+    def _visible_to(self, call: Call) -> dict[str, RunningScript]:
         self._forget_old()
-        return {key: task for key, task in self._tasks.items() if call.stamp.reaches(task.delegate.stamp.principal)}
+        return {key: task for key, task in self._tasks.items() if call.stamp.reaches(task.script.stamp.principal)}
 
-    def _find(self, task_id: str, call: Call) -> ScriptRun:
+    def _find(self, task_id: str, call: Call) -> RunningScript:
         if task := self._visible_to(call).get(task_id):
             return task
         advice = f"One that has ended is kept for {KEPT_SECONDS} s, and none outlasts a crash of the script worker."

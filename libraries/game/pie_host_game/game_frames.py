@@ -1,0 +1,90 @@
+"""Moving a game's clock: in real time, or a number of frames as fast as it can."""
+
+import math
+from typing import NoReturn
+
+from pie_contracts import PieError
+from pie_contracts.errors import Failure
+from pie_contracts.world.frames import FRAMES_A_SECOND
+from pie_contracts.world.play import WorldState
+from pie_host_game.frames import Frames
+from pie_host_game.game import Game
+from pie_host_game.tasks import Tasks, Work, until
+
+_STEP_SECONDS = 1 / FRAMES_A_SECOND
+_MAX_LAG_SECONDS = 0.1
+"""A live game that falls further behind slows down, and does not try to catch up."""
+_SLICE_SECONDS = 0.004
+"""How long stepped frames go on before calls from outside are served."""
+_REST_SECONDS = 0.002
+"""How long a live game that is behind leaves to those calls."""
+
+
+class GameFrames(Frames):
+    """A game's frames, with the task that drives them. It starts stepped, at frame 0."""
+
+    game: Game
+
+    def __init__(self, tasks: Tasks, game: Game, level: str, seed: int) -> None:
+        super().__init__(tasks, game.name, lambda: level, seed, game)
+        self._goal = 0
+        self._stepping = False
+        tasks.start(self._run())
+
+    def start_part(self, work: Work) -> None:
+        """A task that goes on until the world's end is raised in it."""
+
+        async def run() -> None:
+            try:
+                await work
+            except PieError:
+                if not self.ended:
+                    raise
+
+        self.tasks.start(run())
+
+    def fail(self, failure: Failure) -> None:
+        """The first failure counts."""
+        self.failure = self.failure or failure
+
+    async def step(self, frames: int) -> None:
+        """If it is cancelled, the frame that has begun still runs to its end."""
+        clock = self.clock
+        await until(lambda: not self._stepping)
+        goal = self._goal = clock.frame + frames
+        self._stepping = True
+        try:
+            await until(lambda: (clock.frame >= goal and clock.settled) or not clock.stepped or self._is_over())
+        finally:
+            self._goal, self._stepping = 0, False
+        self.check_running()
+        if self.failure:
+            raise PieError.from_failure(self.failure)
+
+    def _is_over(self) -> bool:
+        return bool(self.ended or self.failure)
+
+    async def _run(self) -> NoReturn:
+        clock, tasks, due = self.clock, self.tasks, -math.inf
+
+        def may_go_on() -> bool:
+            return (not clock.stepped or (clock.frame < self._goal and clock.settled)) and not self._is_over()
+
+        while True:
+            await until(may_go_on)
+            await tasks.share(_SLICE_SECONDS)
+            if not may_go_on():
+                continue
+            began, frame = tasks.now(), clock.frame + 1
+            clock.begin(frame, self.game.step(frame))
+            if not clock.stepped:
+                due = (due if due > began - _MAX_LAG_SECONDS else began) + _STEP_SECONDS
+                await tasks.share(-1)  # The parts take their turns, however long those are.
+                await until(lambda: clock.stepped, max(due, tasks.now() + _REST_SECONDS))
+
+
+def state_of(world: Frames, summary: str | None = None) -> WorldState:
+    info = world.info()
+    summary = summary or f'The world "{world.name}" is at frame {info.frame}.'
+    held = world.game.keyboard.held_after_queue() if world.game else None
+    return WorldState(**info.__dict__, summary=summary, held=held)

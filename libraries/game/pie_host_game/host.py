@@ -1,0 +1,57 @@
+"""What a game is handed: its files, its physics, its JavaScript engine, and whatever lies outside it."""
+
+from collections.abc import Callable
+from typing import Any, Literal, Protocol
+
+from pie_contracts import JsonObject, Model, PieError, Stamp
+from pie_contracts.errors import Failure
+from pie_contracts.workers.trees import ActionResult, SavedTrees
+from pie_host_game.callers import Caller
+from pie_host_game.mods.host import ModFiles
+from pie_host_game.trees.offers import Offers
+from pie_host_javascript.steps import JavaScript
+from pie_host_world.geometry import Geometry
+from pie_host_world.scene import Scene, SceneObject
+
+CodeKind = Literal["mod", "playtest"]
+
+
+class OutsideCaller(Caller, Protocol):
+    """Makes calls outside the game, and knows which of the game's own tools its stamp may use with no question."""
+
+    def is_direct(self, name: str, *, frame: bool) -> bool: ...
+
+    def count(self, name: str, seconds: float, error: PieError | None) -> None:
+        """For the audit log: a call was made directly."""
+
+
+class GameHost(ModFiles, Protocol):
+    """A game's surroundings."""
+
+    @property
+    def geometry(self) -> Geometry: ...
+
+    @property
+    def own(self) -> Caller:
+        """With the host's own rights."""
+
+    def new_physics_world(self) -> Any: ...
+
+    def load_prefab(self, name: str) -> list[SceneObject]: ...
+
+    def lost_model(self, scene: Scene) -> Failure | None:
+        """For the first model that an object shows, and whose file is missing or broken."""
+
+    async def open_javascript(self, kind: CodeKind, name: str) -> JavaScript: ...
+
+    async def caller(self, stamp: Stamp, parent: str | None) -> OutsideCaller:
+        """Its calls are nested in the `parent`, if there is one, and end with it."""
+
+    async def saved_trees(self) -> SavedTrees: ...
+
+    async def follow_offers(self, offers: Offers, receive: Callable[[list[ActionResult]], None]) -> None:
+        """From now on, keep the actions of other programs among `offers`, and give their late results to `receive`."""
+
+    def publish(self, event_type: str, data: JsonObject | Model) -> None: ...
+
+    def count_trees(self, active: int) -> None: ...

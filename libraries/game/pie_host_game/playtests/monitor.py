@@ -1,0 +1,180 @@
+"""What happens around a playtest's script: the clock is moved, events are noted and pictures are taken."""
+
+import contextlib
+from collections import deque
+from collections.abc import Awaitable, Callable
+from typing import Any, Literal
+
+from pydantic import TypeAdapter
+
+from pie_contracts import Arguments, ErrorCode, JsonObject, PieError
+from pie_contracts.agent.messages import Image
+from pie_contracts.agent.truncation import bounded
+from pie_contracts.errors import Failure, says_failed
+from pie_contracts.workers.playtest import (
+    ASSERTION_FAILED,
+    MAX_SCREENSHOTS,
+    Picture,
+    PlayScript,
+    PlaytestOutcome,
+    Shot,
+)
+from pie_contracts.workers.trees import TREE_FAILED
+from pie_contracts.world.frames import MAX_UNREAD_EVENTS, Order, WorldEvent
+from pie_contracts.world.screenshot import Screenshot
+from pie_host_game.callers import Caller
+from pie_host_game.frames import Participant
+from pie_host_game.game import state_hash
+from pie_host_game.running import RunningGame
+from pie_host_game.scripts.ctx_handlers import Handler
+from pie_host_game.scripts.script_run import ScriptRun
+from pie_host_game.tasks import until
+from pie_host_game.trees.review import review
+
+_PICTURE_SIZE = {"width": 960, "height": 540}
+
+
+class _EventFilter(Arguments):
+    """The argument of `ctx.events`."""
+
+    type: Literal["key", "collision", "trigger"] | None = None
+    object: str | None = None
+    since: int = 0
+
+    def matches(self, event: WorldEvent) -> bool:
+        names = [name for each in (event.a, event.b) if each for name in (each.id, each.name, each.path)]
+        return event.frame >= self.since and self.type in (None, event.type) and self.object in (None, *names)
+
+
+class PlaytestMonitor:
+    """Runs beside a playtest. It takes its turn in a frame just before the script, if it has something to do."""
+
+    def __init__(
+        self, running: RunningGame, request: PlayScript, script: ScriptRun, caller: Caller, outcome: PlaytestOutcome
+    ) -> None:
+        self._running, self._request, self._script, self._caller = running, request, script, caller
+        self._report = outcome
+        self._lost_until = -1
+        """The last frame of which an event has been dropped."""
+        self._screenshot_frames = deque(sorted(set(request.screenshots)))
+        self._events: deque[WorldEvent] = deque(maxlen=MAX_UNREAD_EVENTS)
+        self._expectations: list[str] = []
+        self._begun = False
+        self._reviewed = False
+        """From then on the mods are unloaded, so what the copy goes on to do says nothing about the game."""
+
+    @property
+    def handlers(self) -> dict[str, Handler]:
+        """For the requests that ctx.js makes."""
+        return {
+            "begin": self._begin,
+            "asserted": self._note_assertion,
+            "events": self._matching_events,
+            "expect": self._expect,
+            "settle": self._settle,
+            "screenshot": self._scripts_screenshot,
+        }
+
+    async def begin(self, stack: contextlib.ExitStack) -> None:
+        """It goes on until the stack is closed."""
+        clock = Participant(self._running.frames, Order.SCRIPTS - 1, events=True)
+        stack.callback(clock.close)
+        await self._screenshot_if_due(0)
+        work = self._failing_the_script(lambda: self._watch(clock)), self._failing_the_script(self._move_clock)
+        stack.enter_context(self._running.tasks.beside(*work))
+
+    async def finish(self) -> None:
+        """Make the final checks. The script still has its turn, so the world is as the script left it."""
+        task, frame = self._script, self._running.frames.clock.frame
+        if self._expectations:
+            advice = "The script ended in the middle of a ctx.waitUntil."
+            task.fail(PieError(ASSERTION_FAILED, f"{advice} {self._expectations[0]}"))
+        self._report.frames, self._report.state_hash = frame, state_hash(self._running.game.poses.flush())
+        self._report.warnings += [
+            f"It ended before frame {at}, so that was not shown." for at in self._screenshot_frames
+        ]
+        if not self._report.asserted and says_failed(task.result):
+            advice = "To check something, use ctx.assert(condition, message)."
+            task.fail(PieError(ASSERTION_FAILED, f"`run` returned {bounded(task.result)}. {advice}"))
+        self._review(task)
+        self._reviewed = True
+        if task.error:
+            await self._try_picture(frame, of_failure=True)
+
+    def _review(self, task: ScriptRun) -> None:
+        """A part of the game that failed is the likely cause of whatever the script found, so it is told first."""
+        world, trees = self._running.review(), review(self._running.trees)
+        if failure := world.failure or (Failure(code=TREE_FAILED, message=trees.failure) if trees.failure else None):
+            if task.error and task.error.message != failure.message:
+                self._report.warnings.append(f"The script failed too: {task.error.message}")
+            task.error = PieError.from_failure(failure)
+        self._report.warnings += [*world.warnings, *trees.warnings]
+
+    async def _failing_the_script(self, work: Callable[[], Awaitable[None]]) -> None:
+        try:
+            await work()
+        except PieError as error:
+            if not self._reviewed:
+                self._script.fail(error)
+
+    async def _move_clock(self) -> None:
+        await until(lambda: self._begun)
+        await self._running.frames.step(self._request.max_frames)
+
+    async def _watch(self, clock: Participant) -> None:
+        while True:
+            frame = await clock.next(self._screenshot_frames[0] if self._screenshot_frames else None)
+            if (excess := len(self._events) + len(frame.events) - MAX_UNREAD_EVENTS) > 0:
+                self._lost_until = self._events[min(excess, len(self._events)) - 1].frame if self._events else 0
+            self._events += frame.events
+            await self._screenshot_if_due(frame.frame)
+
+    async def _screenshot_if_due(self, frame: int) -> None:
+        if self._screenshot_frames and self._screenshot_frames[0] == frame:
+            await self._try_picture(self._screenshot_frames.popleft())
+
+    async def _try_picture(self, frame: int, *, of_failure: bool = False) -> None:
+        """Whether there can be a picture does not change the verdict."""
+        try:
+            await self._picture(frame, {}, of_failure=of_failure)
+        except PieError as error:
+            self._report.warnings.append(f"There is no picture of frame {frame}. {error.message}")
+
+    async def _picture(self, frame: int, options: JsonObject, *, of_failure: bool = False) -> Shot:
+        taken = Screenshot.model_validate(await self._caller.call("scene_screenshot", _PICTURE_SIZE | options))
+        shot = Shot(frame=frame, path=taken.path, of_failure=of_failure)
+        self._report.pictures += [
+            Picture(shot=shot, image=block) for block in taken.content if isinstance(block, Image)
+        ]
+        return shot
+
+    async def _scripts_screenshot(self, options: Any) -> Shot:
+        if len(self._report.pictures) + len(self._screenshot_frames) >= MAX_SCREENSHOTS:
+            raise PieError(ErrorCode.TOO_LARGE, f"A playtest can take {MAX_SCREENSHOTS} screenshots.")
+        return await self._picture(self._running.frames.clock.frame, TypeAdapter(JsonObject).validate_python(options))
+
+    async def _begin(self, _data: object) -> None:
+        self._begun = True
+
+    async def _note_assertion(self, _data: object) -> None:
+        self._report.asserted = True
+
+    async def _matching_events(self, data: object) -> list[WorldEvent]:
+        wanted = _EventFilter.model_validate(data)
+        if wanted.since <= self._lost_until:
+            advice = f"Give `since`: {self._lost_until + 1} or later."
+            raise PieError(ErrorCode.TOO_LARGE, f"Only the last {MAX_UNREAD_EVENTS:,} events are kept. {advice}")
+        if wanted.object and not any(map(_EventFilter(object=wanted.object).matches, self._events)):
+            try:  # A misspelled name must not pass for an object that nothing touched.
+                await self._caller.call("scene_object_inspect", {"target": wanted.object})
+            except PieError as error:
+                if error.code != ErrorCode.AMBIGUOUS:
+                    raise
+        return list(filter(wanted.matches, self._events))
+
+    async def _expect(self, place: object) -> None:
+        self._expectations.append(str(place))
+
+    async def _settle(self, place: object) -> None:
+        with contextlib.suppress(ValueError):
+            self._expectations.remove(str(place))

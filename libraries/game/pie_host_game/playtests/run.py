@@ -1,0 +1,56 @@
+"""One playtest in its game, from the script's first line to what it found."""
+
+import contextlib
+from pathlib import Path
+
+from pie_contracts import ErrorCode, PieError
+from pie_contracts.bus.copies import is_playtest
+from pie_contracts.workers.mods import MOD_FAILED
+from pie_contracts.workers.playtest import PlayScript, PlaytestOutcome
+from pie_contracts.workers.script import MAX_TOTAL_MS, ScriptLimits
+from pie_contracts.workers.trees import TREE_FAILED
+from pie_contracts.world.frames import Order
+from pie_host_game.callers import WorldCaller
+from pie_host_game.frames import Participant
+from pie_host_game.playtests.monitor import PlaytestMonitor
+from pie_host_game.running import RunningGame
+from pie_host_game.scripts.runner import run_script
+from pie_host_game.scripts.script_run import ScriptRun
+from pie_host_game.tool_calls import ToolCall
+
+_CTX = Path(__file__).with_name("ctx.js").read_text("utf-8")
+_STEP_MS = 2000
+
+
+async def run_playtest(running: RunningGame, request: PlayScript, call: ToolCall) -> PlaytestOutcome:
+    if running.has_playtest or not is_playtest(running.name):
+        raise PieError(ErrorCode.INVALID_ARGUMENTS, "This is called once in each playtest's copy. Use playtest_run.")
+    running.has_playtest = True
+    caller, outcome = WorldCaller(await running.caller(call.stamp, call.id)), PlaytestOutcome()
+    limits = ScriptLimits(total_timeout_ms=MAX_TOTAL_MS, per_step_timeout_ms=_STEP_MS, max_frames=request.max_frames)
+    script = ScriptRun(
+        call.id, call.stamp, running.tasks.now, request.name, args=request.args, limits=limits, preludes=(_CTX,)
+    )
+    monitor = PlaytestMonitor(running, request, script, caller, outcome)
+    script.handlers = monitor.handlers
+    with contextlib.ExitStack() as stack:
+        await monitor.begin(stack)
+        context = stack.enter_context(contextlib.closing(await running.host.open_javascript("playtest", request.name)))
+        clock = stack.enter_context(contextlib.closing(Participant(running.frames, Order.SCRIPTS)))
+        try:
+            await run_script(running.tasks, script, request.code, context, clock, caller, running.host.own)
+        except PieError as refusal:
+            script.fail(refusal)
+        running.frames.check_running()  # Its end says nothing about the game.
+        await monitor.finish()
+        mods = [mod for name in list(running.mods.mods) if (mod := await running.mods.unload(name))]
+    error = script.error
+    # A mod that fails takes its actions from the trees, which may say so before it does.
+    failed = next((mod.failure for mod in mods if mod.failure), None)
+    if failed and (not error or (error.code == TREE_FAILED and failed.phase != "dispose")):
+        error = PieError(MOD_FAILED, failed.sentence)
+    infos = [mod.info() for mod in mods]
+    outcome.error, outcome.result = error.failure() if error else None, script.result
+    outcome.mod_paths = [mod.path for mod in infos if mod.path]
+    outcome.logs = [*script.logs, *(f"{mod.name}: {line}" for mod in infos for line in mod.logs)]
+    return outcome

@@ -1,0 +1,98 @@
+"""Calling a game's own tools. A mod's or a playtest's call is a function call, checked as one over the bus is."""
+
+import inspect
+import logging
+import time
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple, get_type_hints
+
+from pydantic import ValidationError
+
+from pie_contracts import Arguments, ErrorCode, JsonObject, Model, PieError, Stamp
+from pie_contracts.bus.coercion import checked_arguments, tool_schema, validator_of
+from pie_contracts.bus.schema import schema_of
+from pie_contracts.errors import explain
+from pie_host_game.host import OutsideCaller
+
+if TYPE_CHECKING:
+    from pie_host_game.running import RunningGame
+
+log = logging.getLogger(__name__)
+
+_SLICE_SECONDS = 0.05
+"""How long code that makes call after call goes on before calls from outside are served."""
+
+
+class ToolCall(NamedTuple):
+    """The call that a game's tool is serving."""
+
+    id: str
+    name: str
+    stamp: Stamp
+    progress: Callable[[JsonObject], None] = lambda _data: None
+
+
+class GameTool:
+    """A function of the game, its arguments and its call."""
+
+    def __init__(self, function: Callable[..., Any], *, direct: bool) -> None:
+        self.direct = direct
+        """The game's own code may call it without the bus, if it has the right."""
+        self._function = function
+        self._is_async = inspect.iscoroutinefunction(function)
+        self._model: type[Arguments] = get_type_hints(function)["args"]
+
+    @cached_property
+    def check(self) -> Callable[[str, object], JsonObject]:
+        """What the kernel does to the arguments of a call that comes over the bus."""
+        validator = validator_of(schema := tool_schema(schema_of(self._model)))
+        return lambda name, arguments: checked_arguments(name, validator, schema, arguments)
+
+    async def run(self, running: "RunningGame", arguments: JsonObject, call: ToolCall) -> object:
+        """Every failure comes out as a `PieError`."""
+        running.frames.check_running()
+        try:
+            args = self._model.model_validate(arguments)
+        except ValidationError as error:
+            raise PieError(ErrorCode.INVALID_ARGUMENTS, f"Wrong arguments for {call.name}: {explain(error)}") from None
+        try:
+            result = self._function(running, args, call)
+            return await result if self._is_async else result
+        except PieError:
+            raise
+        except Exception as error:
+            log.exception("%s failed", call.name)
+            raise PieError(ErrorCode.INTERNAL, f"{call.name} failed with {error!r}. See `piehost logs`.") from error
+
+
+ToolTable = Mapping[str, GameTool]
+
+
+class GameCaller:
+    """The `Caller` of code in a game. What is not about that game, or needs the kernel's say, goes outside."""
+
+    def __init__(self, running: "RunningGame", outside: OutsideCaller) -> None:
+        self._running, self._outside = running, outside
+
+    @property
+    def stamp(self) -> Stamp:
+        return self._outside.stamp
+
+    async def call(self, name: str, arguments: object = None, *, frame: bool = False) -> Any:
+        running, outside = self._running, self._outside
+        given = arguments.wire() if isinstance(arguments, Model) else {} if arguments is None else arguments
+        is_own = isinstance(given, dict) and given.get("world") in (None, running.name)
+        if not (is_own and outside.is_direct(name, frame=frame)):
+            return await outside.call(name, given, frame=frame)
+        await running.tasks.share(_SLICE_SECONDS)
+        began, tool, failure = time.perf_counter(), running.tools[name], None
+        try:
+            call = ToolCall(f"{running.name}-{next(running.call_numbers)}", name, outside.stamp)
+            result = await tool.run(running, tool.check(name, given), call)
+            return result.wire() if isinstance(result, Model) else result
+        except PieError as error:
+            failure = error
+            raise
+        finally:
+            outside.count(name, time.perf_counter() - began, failure)

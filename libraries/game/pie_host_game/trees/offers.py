@@ -1,0 +1,143 @@
+"""Who offers which actions to trees, and whose wins."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Protocol
+
+from pie_contracts import ErrorCode, JsonObject, PieError, Stamp
+from pie_contracts.errors import did_you_mean
+from pie_contracts.workers.trees import ActionInfo, ActionResult
+from pie_host_trees.engine import RECORD_ACTION, ActionRequest
+
+
+@dataclass(slots=True)
+class Batch:
+    """What the trees of one world want of one offer. The cancels come first, and then the starts in order."""
+
+    world: str
+    starts: list[ActionRequest] = field(default_factory=list)
+    stamps: list[Stamp] = field(default_factory=list)
+    """For each start, its tree's."""
+    cancels: list[int] = field(default_factory=list)
+    frame: int = 0
+
+    def plain(self) -> JsonObject:
+        """As `RelayActions` has it. Most trees share their stamp, so each is there once."""
+        stamps = {id(stamp): stamp for stamp in self.stamps}
+        places = {identity: place for place, identity in enumerate(stamps)}
+        starts = [(*start[:4], places[id(stamp)]) for start, stamp in zip(self.starts, self.stamps, strict=True)]
+        shared = [stamp.wire() for stamp in stamps.values()]
+        return {"world": self.world, "frame": self.frame, "cancels": self.cancels, "starts": starts, "stamps": shared}
+
+
+class Performer(Protocol):
+    """Runs the actions of an offer."""
+
+    async def perform(self, batch: Batch) -> list[ActionResult]:
+        """A start that has no result has succeeded. `NOT_RUN` says that the offer was lost before any began."""
+
+
+class RegisteredAction:
+    """An action, with the check of its arguments."""
+
+    def __init__(self, info: ActionInfo) -> None:
+        if info.name == RECORD_ACTION.name:
+            raise PieError(ErrorCode.INVALID_ARGUMENTS, f"{info.name} is built in. Give your action another name.")
+        self.info, self.long = info, info.long
+        self.coerce = _coercer(info) if info.input_schema else lambda arguments: (arguments, None)
+        """The arguments as the action wants them, and what is wrong with them, if anything is."""
+
+
+@dataclass(eq=False)
+class Offer:
+    """Actions for every tree, or only for those of one world or id."""
+
+    performer: Performer
+    actions: dict[str, RegisteredAction]
+    world: str | None = None
+    tree_id: str | None = None
+    ended: str | None = None
+    """Why, as in "has left"."""
+    lost: bool = False
+    """It ended only because the worker that had it did, and its peer is expected to register again."""
+
+
+class Offers:
+    """Every offer, indexed by its actions."""
+
+    def __init__(self) -> None:
+        self.listeners: list[Callable[[Offer], None]] = []
+        """Each hears of every offer that ends."""
+        self.unknown = lru_cache(maxsize=64)(self._unknown)
+        """The error for a missing action. Finding the nearest word is slow, and a crowd may ask in every frame."""
+        self._all: list[Offer] = []
+        self._by_action: dict[tuple[str, str | None], list[Offer]] = {}
+        """By action and tree, the one that wins first."""
+
+    def put(self, offer: Offer) -> None:
+        """A new one, or one whose actions have changed."""
+        if offer not in self._all:
+            self._all.append(offer)
+        self._index()
+
+    def remove(self, offer: Offer, cause: str | None) -> None:
+        """With no cause, it is `lost`."""
+        if not offer.ended:
+            offer.ended, offer.lost = cause or "was lost", not cause
+            self._all.remove(offer)
+            self._index()
+            for listener in self.listeners:
+                listener(offer)
+
+    def find(self, action: str, world: str, tree_id: str | None) -> Offer | None:
+        for key in ((action, tree_id), (action, None)):
+            for offer in self._by_action.get(key, ()):
+                if offer.world is None or offer.world == world:
+                    return offer
+        return None
+
+    def winners_in(self, world: str) -> list[tuple[RegisteredAction, Offer]]:
+        """In order of name."""
+        return [
+            (offer.actions[name], offer)
+            for name, tree_id in sorted(self._by_action, key=lambda key: (key[0], key[1] or ""))
+            if (offer := self.find(name, world, tree_id)) and offer.tree_id == tree_id
+        ]
+
+    def _unknown(self, action: str, world: str) -> str:
+        known = {name for name, tree_id in self._by_action if self.find(name, world, tree_id)} - {action}
+        hint = did_you_mean(action, [RECORD_ACTION.name, *known]) or " behavior_tree_actions lists those that are."
+        return f'No action "{action}" is registered for it in "{world}".{hint}'
+
+    def _index(self) -> None:
+        self._by_action = {}
+        newest_first = reversed(self._all)
+        for offer in sorted(newest_first, key=lambda offer: offer.world is None):
+            for name in offer.actions:
+                self._by_action.setdefault((name, offer.tree_id), []).append(offer)
+        self.unknown.cache_clear()
+
+
+def by_name(infos: Iterable[ActionInfo]) -> dict[str, RegisteredAction]:
+    actions: dict[str, RegisteredAction] = {}
+    for info in infos:
+        if info.name in actions:
+            raise PieError(ErrorCode.INVALID_ARGUMENTS, f'Two actions are named "{info.name}". Rename one.')
+        actions[info.name] = RegisteredAction(info)
+    return actions
+
+
+def _coercer(info: ActionInfo) -> Callable[[JsonObject], tuple[JsonObject, str | None]]:
+    from pie_contracts.bus import coercion  # A host with no actions does not pay for it.
+
+    try:
+        validator = coercion.validator_of(info.input_schema)
+    except ValueError as cause:
+        raise PieError(ErrorCode.INVALID_ARGUMENTS, f"The inputSchema of {info.name} is unusable: {cause}.") from None
+
+    def coerce(arguments: JsonObject) -> tuple[JsonObject, str | None]:
+        converted, problems = coercion.coerce_and_check(validator, info.input_schema, arguments, "args")
+        return converted, f"Wrong arguments for {info.name}. {' '.join(problems)}" if problems else None
+
+    return coerce

@@ -1,0 +1,69 @@
+"""The scene's actions in a running game."""
+
+from collections.abc import Callable
+
+from pie_contracts import ErrorCode, PieError
+from pie_contracts.workers.trees import ActionResult
+from pie_contracts.world.frames import Order
+from pie_host_game.actions.catalog import ActionArguments, CanSee, Distance, LookAt, MoveTo, arguments_of
+from pie_host_game.actions.motions import Motions
+from pie_host_game.actions.sensors import sense
+from pie_host_game.frames import Participant
+from pie_host_game.game_frames import GameFrames
+from pie_host_game.trees.offers import Batch
+from pie_host_trees.engine import ActionRequest
+
+_DEFECTS = (ErrorCode.AMBIGUOUS, ErrorCode.NOT_RUN)
+"""Once the arguments have been read, any other error says that an object is gone, switched off or out of reach."""
+
+
+def failure_of(run: int, error: PieError) -> ActionResult:
+    if error.code in _DEFECTS:
+        return ActionResult.defect(run, error.message)
+    return ActionResult(id=run, status="failure", error=error.message)
+
+
+class SceneActions:
+    """Senses at once, and moves walkers after the trees' turn in each frame."""
+
+    def __init__(self, world: GameFrames, report: Callable[[list[ActionResult]], None]) -> None:
+        self._world, self._game = world, world.game
+        self._motions = Motions(world.game)
+        self._clock = Participant(world, Order.TREES + 1)
+        self._report = report
+        world.start_part(self._move())
+
+    async def perform(self, batch: Batch) -> list[ActionResult]:
+        for run in batch.cancels:
+            self._motions.cancel(run)
+        return [*map(self._answer, batch.starts)]
+
+    async def _move(self) -> None:
+        while True:
+            await self._clock.next(self._world.clock.frame + 1 if self._motions else None)
+            if ended := self._motions.advance():
+                self._report(ended)
+
+    def _answer(self, start: ActionRequest) -> ActionResult:
+        try:
+            args = arguments_of(start.action, start.arguments)
+        except PieError as error:
+            return ActionResult.defect(start.id, error.message)
+        try:
+            if isinstance(args, Distance | CanSee):
+                return sense(start.id, args, self._game.poses, self._game.is_blocked)
+            assert isinstance(args, MoveTo | LookAt)
+            self._motions.start(start.id, args)
+        except PieError as error:
+            if error.code not in _DEFECTS:
+                self._note_missing(start, args)
+            return failure_of(start.id, error)
+        self._clock.wake()
+        return ActionResult(id=start.id, status="running")
+
+    def _note_missing(self, start: ActionRequest, args: ActionArguments) -> None:
+        if missing := self._game.missing:
+            asker = f'The tree "{start.tree_id}" failed in frame {self._world.clock.frame}: {start.action}'
+            for target in args.object, args.target:
+                if isinstance(target, str):
+                    missing.note(target, asker)

@@ -1,1 +1,0 @@
-"""Sending the trees' actions to the peers that have registered them."""
