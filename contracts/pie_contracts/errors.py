@@ -121,12 +121,15 @@ def envelope(call_id: str | None, result: object = None, error: PieError | None 
     return {"ok": not error, "callId": call_id, "result": result, "error": message, "errorCode": code}
 
 
+_VERDICTS = frozenset(("pass", "passed", "ok", "success"))
+
+
 def says_failed(result: object) -> bool:
     """Whether what a user's code returned is one of the usual ways to say that it failed."""
     fields = result if isinstance(result, dict) else {"ok": result, "status": result}
     if isinstance(status := fields.get("status"), str) and status.lower() in ("failure", "failed", "fail"):
         return True
-    return any(fields.get(name) is False for name in ("pass", "passed", "ok", "success"))
+    return not _VERDICTS.isdisjoint(fields) and any(fields.get(name) is False for name in _VERDICTS)
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:

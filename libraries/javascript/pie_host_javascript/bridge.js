@@ -12,6 +12,7 @@
   const handlers = new Map();
   const waiting = new Map();
   const timers = new Map();
+  const inbox = new Uint16Array(4096);
   const waits = new WeakSet();
   const logged = new WeakSet();
   let outbox = [];
@@ -165,7 +166,8 @@
     return withAxes(value);
   }
 
-  function step(text, poseBytes, settle) {
+  /** A short command comes in `inbox`, after its length, since new source for each would have to be compiled. */
+  function step(text = String.fromCharCode.apply(null, inbox.subarray(1, 1 + inbox[0]))) {
     const command = parse(text);
     now = command.now ?? now;
     for (const { id, value, error } of command.replies ?? []) {
@@ -174,9 +176,9 @@
       if (error) asker?.reject(Object.assign(asker.error, error, { fromHost: true }));
       else asker?.resolve(guardedReply(value ?? null));
     }
-    if (command.handler) guarded(() => handlers.get(command.handler)(command.data, poseBytes / 8));
+    if (command.handler) guarded(() => handlers.get(command.handler)(command.data));
     if (command.now !== undefined && timers.size) fireTimers();
-    return promises.takeCreated() || settle ? "" : drain();
+    return promises.takeCreated() || command.settle ? "" : drain();
   }
 
   /** From here on, the same seed and the same steps give the same numbers and the same dates. */
@@ -215,6 +217,7 @@
   });
   const bridge = {
     step,
+    inbox: inbox.buffer,
     drain,
     request,
     describe,
@@ -248,7 +251,7 @@
     holdKeptWhile: (test) => void (holdsKept = test),
     /** Tell the host something that needs no reply. */
     notify: (kind, data) => post({ kind, data }),
-    /** The handler is given the step's `data`, and how many numbers the host has put in `poses()`. */
+    /** The handler is given the step's `data`. */
     on: (name, handler) => void handlers.set(name, handler),
     /** Shared with Python, which keeps a view of it, so it is never replaced. */
     poses: () => (poses ??= new Float64Array(POSE_NUMBERS)),

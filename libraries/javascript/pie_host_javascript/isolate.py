@@ -19,6 +19,7 @@ from py_mini_racer._dll import mr_callback_func
 _MAX_HEAP_BYTES = 256 * 1024 * 1024
 _PARTS = "".join(Path(__file__).with_name(name).read_text("utf-8") for name in ("promises.js", "bridge.js"))
 _BRIDGE = f'(() => {{"use strict";{_PARTS}}})();\n//# sourceURL=pie:bridge'
+_STEP, _DRAIN, _INBOX, _POSES = "__pie.step()", "__pie.drain()", "__pie.inbox", "__pie.poses().buffer"
 _TEXT, _BUFFER, _FIRST_ERROR, _OUT_OF_MEMORY, _TERMINATED = 5, 102, 200, 202, 204
 """Types of value, as mini-racer numbers them."""
 
@@ -39,13 +40,14 @@ class Isolate:
         self._callback = mr_callback_func(lambda _id, value: results.put(value))
         self._context = self._v8.mr_init_context(self._callback)
         self._v8.mr_set_hard_memory_limit(self._context, _MAX_HEAP_BYTES)
-        self._poses: memoryview | None = None
+        self._buffers: dict[str, memoryview] = {}
+        self._constants = {code: self._source(code) for code in (_STEP, _DRAIN)}
         self._task = 0
         self.start({"source": _BRIDGE, "name": "pie:bridge"})
         self.wait(None)
 
     def start(self, command: dict[str, Any], poses: bytes = b"") -> None:
-        """A command has `source` and `name` to load, or the JSON of a `step` and whether to `settle`."""
+        """A command has `source` and `name` to load, or the JSON of a `step`."""
         self._evals = self._run(command, poses)
         self._evaluate(next(self._evals))
 
@@ -69,48 +71,58 @@ class Isolate:
 
     def close(self) -> None:
         """It stops any loop in JavaScript, and waits for that. It never returns from a builtin that hangs."""
-        self._poses = None
+        self._buffers = {}
         self._v8.mr_free_context(self._context)
 
-    def _evaluate(self, code: str) -> None:
+    def _source(self, code: str) -> Any:
         data = code.encode(errors="replace")
-        source = self._v8.mr_alloc_string_val(self._context, data, len(data), _TEXT)
-        self._task = self._v8.mr_eval(self._context, source, 1)
-        self._v8.mr_free_value(self._context, source)
+        return self._v8.mr_alloc_string_val(self._context, data, len(data), _TEXT)
+
+    def _evaluate(self, code: str) -> None:
+        if code in self._constants:
+            self._task = self._v8.mr_eval(self._context, self._constants[code], 1)
+        else:
+            self._task = self._v8.mr_eval(self._context, source := self._source(code), 1)
+            self._v8.mr_free_value(self._context, source)
 
     def _run(self, command: dict[str, Any], poses: bytes) -> Generator[str, Any, Answer]:
         """Yields code, and is sent its value."""
         began = time.perf_counter()
         if poses:
-            (yield from self._buffer())[: len(poses)] = poses
+            (yield from self._buffer(_POSES))[: len(poses)] = poses
         if "source" in command:
             self._text((yield f"{command['source']}\n;''\n//# sourceURL={command['name']}"))
             answer = b""
+        elif len(text := command["step"].encode("utf-16-le", "replace")) < len(
+            inbox := (yield from self._buffer(_INBOX))
+        ):
+            inbox[: 2 + len(text)] = (len(text) // 2).to_bytes(2, "little") + text
+            answer = self._text((yield _STEP))
         else:
-            answer = self._text((yield f"__pie.step({json.dumps(command['step'])},{len(poses)},{command['settle']:d})"))
+            answer = self._text((yield f"__pie.step({json.dumps(command['step'])})"))
         if not answer:  # Promise jobs run only after an eval has returned.
-            answer = self._text((yield "__pie.drain()"))
+            answer = self._text((yield _DRAIN))
             if self._v8.mr_hard_memory_limit_reached(self._context):  # In a promise job, which fails no eval.
                 raise _out_of_memory()
         size, _, output = answer.partition(b":")
-        written = bytes((yield from self._buffer())[: int(size)]) if size != b"0" else b""
+        written = bytes((yield from self._buffer(_POSES))[: int(size)]) if size != b"0" else b""
         return b'{"ms":%.4f,%s' % ((time.perf_counter() - began) * 1000, output[1:]), written
 
-    def _buffer(self) -> Generator[str, Any, memoryview]:
-        if self._poses is None:
-            value = yield "__pie.poses().buffer"  # Never freed, which keeps the memory in its place.
+    def _buffer(self, code: str) -> Generator[str, Any, memoryview]:
+        if code not in self._buffers:
+            value = yield code  # Never freed, which keeps the memory in its place.
             if value.contents.type != _BUFFER:
                 self._text(value)
                 raise _damaged()
             memory = (ctypes.c_ubyte * value.contents.len).from_address(value.contents.value.value_ptr)
-            self._poses = memoryview(memory).cast("B")
-        return self._poses
+            self._buffers[code] = memoryview(memory).cast("B")
+        return self._buffers[code]
 
     def _text(self, value: Any) -> bytes:
         contents = value.contents
         kind = contents.type
         has_text = kind == _TEXT or kind >= _FIRST_ERROR
-        text = ctypes.string_at(contents.value.value_ptr, contents.len) if has_text else b""
+        text: bytes = contents.value.bytes_val[: contents.len] if has_text else b""
         self._v8.mr_free_value(self._context, value)
         if kind == _TEXT:
             return text

@@ -100,7 +100,9 @@ class JavaScript(ABC):
             given["replies"] = replies
         if now is not None:
             given["now"] = now
-        command: JsonObject = {"step": to_json(given), "settle": settle, "handler": handler}
+        if settle:
+            given["settle"] = True
+        command: JsonObject = {"step": to_json(given), "handler": handler}
         if interruptible:
             command["interruptAfter"] = budget
         return await self.exchange(command, budget, poses)

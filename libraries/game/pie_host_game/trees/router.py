@@ -1,6 +1,7 @@
 """Carrying one engine's requests to whoever offers their actions, and the results back."""
 
 from collections.abc import Callable, Iterable
+from operator import itemgetter
 from typing import NamedTuple
 
 from pie_contracts import ErrorCode, JsonObject, PieError, Stamp
@@ -8,6 +9,7 @@ from pie_contracts.workers.trees import ActionResult
 from pie_host_game.tasks import Task, Tasks
 from pie_host_game.trees.offers import Batch, Offer, Offers
 from pie_host_trees.engine import ActionOutcome, ActionRequest, TreeEngine
+from pie_host_trees.spec.invocation import derived
 
 _PLAIN_SUCCESS = ActionOutcome(success=True)
 
@@ -65,7 +67,7 @@ class ActionRouter:
             if not (offer := find(name, world, tree_id)):
                 self._answers.append((run, ActionResult.defect(run, self._offers.unknown(name, world))))
                 continue
-            arguments, problem = (action := offer.actions[name]).coerce(given)
+            arguments, problem = derived(given, "coerced", (action := offer.actions[name]).coerce)
             if problem:
                 self._answers.append((run, ActionResult.defect(run, problem)))
                 continue
@@ -89,7 +91,7 @@ class ActionRouter:
     def deliver(self) -> None:
         """In the order in which the actions were started, whoever answered first."""
         answers, self._answers, finish, long = self._answers, [], self._engine.finish, self._long
-        answers.sort(key=lambda answer: answer[0])
+        answers.sort(key=itemgetter(0))
         for run, result in answers:
             if result is None or result.status != "running":
                 long.pop(run, None)

@@ -1,18 +1,21 @@
 """The scene's actions in a running game."""
 
 from collections.abc import Callable
+from functools import partial
 
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.workers.trees import ActionResult
 from pie_contracts.world.frames import Order
-from pie_host_game.actions.catalog import ActionArguments, CanSee, Distance, LookAt, MoveTo, arguments_of
+from pie_host_game.actions.catalog import ACTIONS, ActionArguments, CanSee, Distance, LookAt, MoveTo, arguments_of
 from pie_host_game.actions.motions import Motions
 from pie_host_game.actions.sensors import sense
 from pie_host_game.frames import Participant
 from pie_host_game.game_frames import GameFrames
 from pie_host_game.trees.offers import Batch
 from pie_host_trees.engine import ActionRequest
+from pie_host_trees.spec.invocation import derived
 
+_READERS = {action.name: partial(arguments_of, action.name) for action in ACTIONS}
 _DEFECTS = (ErrorCode.AMBIGUOUS, ErrorCode.NOT_RUN)
 """Once the arguments have been read, any other error says that an object is gone, switched off or out of reach."""
 
@@ -46,11 +49,11 @@ class SceneActions:
 
     def _answer(self, start: ActionRequest) -> ActionResult:
         try:
-            args = arguments_of(start.action, start.arguments)
+            args = derived(start.arguments, "read", _READERS[start.action])
         except PieError as error:
             return ActionResult.defect(start.id, error.message)
         try:
-            if isinstance(args, Distance | CanSee):
+            if type(args) is Distance or type(args) is CanSee:  # `isinstance` is slow to say no of a pydantic model.
                 return sense(start.id, args, self._game.poses, self._game.is_blocked)
             assert isinstance(args, MoveTo | LookAt)
             self._motions.start(start.id, args)

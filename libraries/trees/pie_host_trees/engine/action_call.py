@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from pie_contracts import JsonObject
@@ -32,9 +33,10 @@ class ActionCall:
 
     def start(self) -> bool | None:
         """Its success, or None if the answer will come later."""
-        tree, engine = self._tree, self._tree.engine
+        tree, engine, use = self._tree, self._tree.engine, self._use
         try:
-            run = ActionRequest(next(engine.ids), tree.id, self._use.action, self._arguments(), self._node.path)
+            arguments = self._arguments() if (fixed := use.fixed_arguments) is None else fixed
+            run = ActionRequest(next(engine.ids), tree.id, use.action, arguments, self._node.path)
             tree.counters.action_count += 1
             outcome = engine.answer(run)
         except PieError as error:
@@ -67,17 +69,15 @@ class ActionCall:
         self._tree.postponed[again] = None
 
     def _finish(self, outcome: ActionOutcome) -> None:
-        run = self.run
-
-        def end() -> None:
-            if self.run is run:
-                self._forget()
-                self._on_end(self._apply(outcome))
-
         if self._tree.paused and not self.outlives_stop:
-            self._tree.postponed[end] = None
+            self._tree.postponed[partial(self._end, self.run, outcome)] = None
         else:
-            end()
+            self._end(self.run, outcome)
+
+    def _end(self, run: ActionRequest | None, outcome: ActionOutcome) -> None:
+        if self.run is run:
+            self._forget()
+            self._on_end(self._apply(outcome))
 
     def _forget(self) -> None:
         self.run = None
@@ -85,11 +85,10 @@ class ActionCall:
 
     def _arguments(self) -> JsonObject:
         arguments = self._use.arguments(self._look_up)
-        if self._use.referred_keys:
-            try:
-                checked_size(arguments)
-            except ValueError as error:
-                raise PieError(ErrorCode.TOO_LARGE, f"Its arguments were refused. {error}") from None
+        try:
+            checked_size(arguments)
+        except ValueError as error:
+            raise PieError(ErrorCode.TOO_LARGE, f"Its arguments were refused. {error}") from None
         if not isinstance(arguments, dict):
             raise PieError(ErrorCode.INVALID_ARGUMENTS, "Its arguments must be an object.")
         return arguments
@@ -103,15 +102,18 @@ class ActionCall:
     def _apply(self, outcome: ActionOutcome) -> bool:
         tree, counters, now = self._tree, self._tree.counters, self._tree.engine.clock()
         success, error, broken = outcome.success, outcome.error, outcome.broken
+        stores = self._use.result_key or self._use.result_fields
         try:
-            if writes := self._writes(outcome):
+            if (stores or outcome.updates) and (writes := self._writes(outcome)):
                 tree.blackboard.write(writes)
                 counters.last_blackboard_write_at = now
         except PieError as refusal:
             success, error, broken = False, refusal.message, True
-        if success and outcome.result is not None and (mistake := self._mistaken_status(outcome)):
-            success, error, broken = False, mistake, True
-        error = error or self._misspelled_field(outcome.result)
+        if stores:
+            error = error or self._misspelled_field(outcome.result)
+        elif success and outcome.result is not None and not outcome.result_is_data:
+            error = (mistake := _mistaken_status(outcome.result)) or error
+            success, broken = not mistake, broken or bool(mistake)
         counters.last_action, counters.last_action_at = self._use.action, now
         counters.last_action_success, counters.last_action_result = success, outcome.result
         if outcome.event_type:
@@ -123,16 +125,6 @@ class ActionCall:
         if broken:
             tree.engine.on_defect(tree.id, self._node.path, f"{self._use.action}: {(error or 'It failed.')[:500]}")
         return success
-
-    def _mistaken_status(self, outcome: ActionOutcome) -> str | None:
-        """A result that the node stores is data, whatever it says. Any other can only have been meant as a status."""
-        if self._use.result_key or self._use.result_fields or outcome.result_is_data:
-            return None
-        if says_failed(outcome.result):
-            return 'Its result says that it failed. To fail, return false. If that is data, store it with "resultKey".'
-        if outcome.result in _RUNNING:
-            return 'It returned "running", but is not called again. Make it `long`, and return when it is done.'
-        return None
 
     def _misspelled_field(self, result: object) -> str | None:
         """A result may leave a field out, so this is no defect."""
@@ -153,3 +145,12 @@ class ActionCall:
         if use.result_fields and not isinstance(result, dict | None):
             raise PieError(ErrorCode.INVALID_ARGUMENTS, 'Its result is not an object. Store it with "resultKey".')
         return writes | {key: (result or {}).get(field) for field, key in use.result_fields.items()}
+
+
+def _mistaken_status(result: object) -> str | None:
+    """A result that the node stores is data, whatever it says. Any other can only have been meant as a status."""
+    if says_failed(result):
+        return 'Its result says that it failed. To fail, return false. If that is data, store it with "resultKey".'
+    if result in _RUNNING:
+        return 'It returned "running", but is not called again. Make it `long`, and return when it is done.'
+    return None

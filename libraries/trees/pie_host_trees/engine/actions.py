@@ -26,7 +26,7 @@ class ActionRequest(NamedTuple):
     """Of the node that asks."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class ActionOutcome:
     """How a run ended."""
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
@@ -10,6 +10,8 @@ from pie_contracts import JsonObject
 from pie_host_trees.spec.entries import Name
 from pie_host_trees.spec.faults import SpecModel, unknown
 from pie_host_trees.spec.values import from_text
+
+T = TypeVar("T")
 
 KEY, LITERAL = "$key", "$literal"
 
@@ -31,6 +33,24 @@ def fill(template: Any, look_up: Callable[[str], Any]) -> Any:
     if KEY in template:
         raise ValueError(f'A reference is {{"{KEY}": "name"}}, with no other field.')
     return {name: fill(item, look_up) for name, item in template.items()}
+
+
+class FixedArguments(dict[str, Any]):
+    """Arguments that are the same in every run, and are never changed. What is worked out from them can be kept."""
+
+    def __init__(self, arguments: JsonObject) -> None:
+        super().__init__(arguments)
+        self.derived: dict[str, tuple[object, Any]] = {}
+
+
+def derived(arguments: JsonObject, purpose: str, function: Callable[[JsonObject], T]) -> T:
+    """`function(arguments)`. For fixed ones, the latest for each purpose is kept."""
+    if not isinstance(arguments, FixedArguments):
+        return function(arguments)
+    if not (kept := arguments.derived.get(purpose)) or kept[0] is not function:
+        kept = arguments.derived[purpose] = function, function(arguments)
+    value: T = kept[1]
+    return value
 
 
 def _template(arguments: JsonObject) -> JsonObject:
@@ -60,6 +80,12 @@ class ActionInvocation(SpecModel):
         keys: list[str] = []
         self.arguments(keys.append)
         return keys
+
+    @cached_property
+    def fixed_arguments(self) -> FixedArguments | None:
+        """If they refer to no key."""
+        arguments = None if self.referred_keys else self.arguments(lambda _key: None)
+        return FixedArguments(arguments) if isinstance(arguments, dict) else None
 
     def conflict(self) -> str | None:
         if not self.action:

@@ -1,5 +1,7 @@
 // Objects as a mod sees them. Setting anything but a pose is a call, which the handle shows at once.
 const handleOf = new Map();
+/** A step that makes no promise takes one trip into the engine, not two. */
+const NOTHING_TO_DO = Promise.resolve();
 
 const HANDLE_MEMBERS = [
   ...["position", "rotation", "scale", "velocity", "active", "visible", "color", "text", "name", "tags", "layer", "data"],
@@ -226,7 +228,7 @@ class Handle {
     const pose = Object.entries({ position, rotation, scale }).filter(([, vector]) => vector != null);
     const fields = this.#vectors ? others : { ...others, ...Object.fromEntries(pose) };
     if (this.#vectors) for (const [member, vector] of pose) this[member] = vector;
-    const answer = Object.keys(fields).length ? this.#send(fields) : Promise.resolve();
+    const answer = Object.keys(fields).length ? this.#send(fields) : NOTHING_TO_DO;
     this.#applyLocally(fields);
     if (velocity) this.velocity = velocity;
     return answer;
@@ -254,7 +256,7 @@ class Handle {
       throw new TypeError(`The text of "${this.#name}" cannot be ${String(value)}. Give text or a number.`);
     }
     const text = String(value);
-    return text === this.#components.text?.text ? Promise.resolve() : this.edit({ components: { text: { text } } });
+    return text === this.#components.text?.text ? NOTHING_TO_DO : this.edit({ components: { text: { text } } });
   }
 
   setData(values) {
@@ -269,7 +271,7 @@ class Handle {
 
   destroy(delay) {
     if (delay > 0) throw new TypeError("destroy takes no delay. Use api.wait(seconds).then(() => handle.destroy()).");
-    if (this.destroyed) return Promise.resolve();
+    if (this.destroyed) return NOTHING_TO_DO;
     this.#destroyed = true;
     if (this.#vectors) flags[this.#place] |= DESTROYED;
     return ask({ name: "scene_object_edit", arguments: { action: "destroy", target: this.#id } }, () => {});

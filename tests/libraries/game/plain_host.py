@@ -1,0 +1,146 @@
+"""All that a game needs to run by plain calls in the test's own process: no bus, event loop or other process."""
+
+import time
+from pathlib import Path
+
+import pie_host_javascript
+from pie_contracts import PieError, Stamp
+from pie_contracts.workers.mods import Budgets
+from pie_contracts.workers.trees import SavedTree, SavedTrees
+from pie_host_game.running import RunningGame
+from pie_host_game.tasks import Tasks
+from pie_host_game.tool_calls import ToolCall
+from pie_host_game.tools import TOOLS
+from pie_host_game.trees.definition import Definition
+from pie_host_game.trees.world import FROM_A_FILE
+from pie_host_javascript.isolate import Isolate
+from pie_host_javascript.steps import JavaScript, read_output
+from pie_host_physics import new_physics_world
+from pie_host_world.geometry import Geometry
+
+
+def finished(work):
+    """The result of a coroutine that never has to wait."""
+    try:
+        work.send(None)
+    except StopIteration as done:
+        return done.value
+    raise AssertionError("It waited.")
+
+
+class BlockingContext(JavaScript):
+    killed = False
+
+    def __init__(self):
+        self._isolate = Isolate()
+
+    async def exchange(self, command, budget, poses=b""):
+        self._isolate.start(command, poses)
+        return read_output(*self._isolate.wait(None), budget)
+
+    def close(self):
+        self.killed = True
+        self._isolate.close()
+
+
+def compiled(source, kind):
+    context, folder = BlockingContext(), Path(pie_host_javascript.__file__).parent
+    for name in "parsers.bundle.js", "rewrite.js", "compiler.js":
+        finished(context.load((folder / name).read_text(), f"pie:{name}", 60))
+    output = finished(context.step(60, handler="compile", data={"source": source, "language": "either", "kind": kind}))
+    context.close()
+    return output.messages[0].data["code"]
+
+
+class NoOutside:
+    def __init__(self, stamp):
+        self.stamp = stamp
+
+    async def call(self, name, arguments=None, *, frame=False):
+        raise PieError("UNKNOWN_CAPABILITY", f"There is nothing outside this game to serve {name}.")
+
+    def is_direct(self, name, *, frame):
+        return name in TOOLS and TOOLS[name].direct
+
+    def count(self, name, seconds, error):
+        pass
+
+
+class PlainHost:
+    geometry, own = Geometry(lambda _asset: None), NoOutside(Stamp())
+    new_physics_world = staticmethod(new_physics_world)
+
+    def __init__(self, project):
+        self.project = project
+
+    def mod_paths(self):
+        return sorted(f"pie/mods/{path.name}" for path in self.project.glob("pie/mods/*") if ".d." not in path.name)
+
+    def read_mod(self, path):
+        return path, (self.project / path).read_text()
+
+    async def compile_mod(self, source, name):
+        return compiled(source, "script")
+
+    async def budgets(self, changes):
+        return Budgets()
+
+    async def open_javascript(self, kind, name):
+        return BlockingContext()
+
+    async def caller(self, stamp, parent):
+        return NoOutside(stamp)
+
+    async def saved_trees(self):
+        read = {path.stem: Definition.from_text(path.read_text(), path) for path in self.project.glob("pie/trees/*")}
+        trees = [
+            SavedTree(id=id, document=it.document(), values=it.values, stamp=FROM_A_FILE) for id, it in read.items()
+        ]
+        return SavedTrees(trees=trees, problems=[])
+
+    async def follow_offers(self, offers, receive):
+        pass
+
+    def load_prefab(self, name):
+        raise PieError("NOT_FOUND", f"There is no prefab {name}.")
+
+    def lost_model(self, scene):
+        pass
+
+    def publish(self, event_type, data):
+        pass
+
+    def count_trees(self, active):
+        pass
+
+
+class PlainGame:
+    """A project's game, with its mods and trees loaded."""
+
+    def __init__(self, project, scene, seed=1):
+        self.tasks, self.stamp = Tasks(time.monotonic), Stamp(world="copy-1")
+        host = PlainHost(project)
+        self.running = RunningGame(self.tasks, host, TOOLS, name="copy-1", level="main", scene=scene, seed=seed)
+        self.call("behavior_tree_enter_world")
+        self.call("mods_enter_world")
+
+    def call(self, name, /, **arguments):
+        results = []
+
+        async def serve():
+            results.append(await TOOLS[name].run(self.running, arguments, ToolCall("1", name, self.stamp)))
+
+        self.tasks.start(serve())
+        while not results:
+            self.tasks.run()
+        return results[0]
+
+    def playtest(self, code):
+        return self.call("script_playtest", code=code, name="playtest", args={}, maxFrames=7200, screenshots=[])
+
+    def close(self):
+        self.running.frames.end("the test is over")
+        task = self.tasks.start(self.running.finish())
+        while not task.done:
+            self.tasks.run()
+        self.tasks.close()
