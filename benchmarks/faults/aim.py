@@ -32,7 +32,7 @@ class FaultTiming:
 
     async def wait(self, planned: PlannedFault, chance: random.Random) -> None:
         """Until the moment to strike. If the write is answered before that, it waits for another."""
-        if planned.aim == "anywhere":
+        if planned.aim == "anywhere" or planned.victim == "game":  # No write passes through a game.
             return await trio.sleep(chance.uniform(0, 0.2))
         with trio.move_on_after(_AIMING_SECONDS):
             while True:

@@ -8,13 +8,14 @@ import psutil
 import trio
 
 from faults import state
-from faults.checker import View, check
+from faults.checker import View, check, check_games
 from faults.disk import SizeLimit, Tmpfs
 from faults.faults import Faults
 from faults.history import CampaignHistory, Violation
 from faults.host import Host, until
 from faults.model import ObedientModel
 from faults.plan import PlannedFault
+from faults.players import Players
 from faults.report import Report
 from faults.user_actions import UserActions
 from faults.workload import Workload
@@ -32,10 +33,11 @@ async def run_campaign(folder: Path, seed: int, plan: list[PlannedFault]) -> Rep
         host = Host(folder / "disk", folder / "keeper.log", model.base_url)
         disk = Tmpfs(folder / "disk") if (folder / "disk").is_mount() else SizeLimit(host.processes)
         workload = Workload(host, history, seed)
-        user_actions = UserActions(host, history, workload, seed)
+        faults = Faults(host, history, workload, disk, UserActions(host, history, workload, seed))
+        players = Players(host, history)
         try:
             async with host.running():
-                await _write_under_faults(workload, Faults(host, history, workload, disk, user_actions), plan)
+                await _write_under_faults(workload, players, faults, plan)
                 views.append(await state.ask(host, "live"))
                 await until(lambda: not host.orphans(), "the end of the processes whose parents were killed")
             await _end_leftovers(host, history)
@@ -50,21 +52,26 @@ async def run_campaign(folder: Path, seed: int, plan: list[PlannedFault]) -> Rep
             await _end_leftovers(host, history)
         for path in filter(Path.exists, host.former_places):
             history.violated(Violation(kind="misplaced", message=f"The project's old folder {path.name} is back."))
-    requests = list(history.requests.values())
-    violations = history.violations + check(requests, history.faults, views)
-    return Report.of(seed, time.monotonic() - began, disk.method, requests, history.faults, violations)
+    violations = (
+        history.violations + check([*history.requests.values()], history.faults, views) + [*check_games(history.games)]
+    )
+    return Report.of(seed, time.monotonic() - began, disk.method, history, violations)
 
 
-async def _write_under_faults(workload: Workload, faults: Faults, plan: list[PlannedFault]) -> None:
+async def _write_under_faults(workload: Workload, players: Players, faults: Faults, plan: list[PlannedFault]) -> None:
     async with background() as services:
         services.start_soon(workload.serve_trees)
+        await players.set_up()
         await workload.set_up()
         await workload.prove_alive()
+        await players.prove_alive()
         async with trio.open_nursery() as clients:
             clients.start_soon(workload.run_clients)
+            clients.start_soon(players.run)
             await faults.run(plan)
-            workload.stopping = True
+            workload.stopping = players.stopping = True
         await workload.prove_alive()
+        await players.prove_alive()
         await workload.stop_trees()
 
 

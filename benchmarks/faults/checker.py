@@ -6,7 +6,7 @@ from enum import Enum
 
 from pydantic import Field
 
-from faults.history import DROPPED, HUNG, NOT_SENT, Fault, Request, Violation
+from faults.history import DROPPED, HUNG, NOT_SENT, Fault, PlayedGame, Request, Violation
 from pie_contracts import ErrorCode, Model
 
 _IN_DOUBT = {ErrorCode.OUTCOME_UNKNOWN, DROPPED, HUNG}
@@ -28,6 +28,8 @@ _EXPLICABLE = _IN_DOUBT | {
     "SCRIPT_CRASHED",
 }
 """What a fault may cause. Every request is valid, so any other code is the host's mistake."""
+_END_GAMES = {"game", "scene", "kernel"}
+_OF_AN_ENDED_GAME = {"WORLD_ENDED", "MOD_FAILED"}
 
 
 class View(Model):
@@ -75,6 +77,21 @@ def check(requests: list[Request], faults: list[Fault], views: list[View]) -> li
     if 2 * (aimed := sum(bool(fault.during) for fault in faults)) < len(faults):
         found.append(Violation(kind="aim", message=f"Only {aimed} of {len(faults)} faults struck during a write."))
     return found
+
+
+def check_games(games: list[PlayedGame]) -> Iterator[Violation]:
+    """A game ends only with its own process, the scene worker or the kernel, and its seed alone decides its course."""
+    if len(hashes := Counter(game.state_hash for game in games if game.state_hash)) > 1:
+        yield Violation(kind="diverged", message=f"The playtests of one seed ended in {dict(hashes)}.")
+    for game in games:
+        told = f"A {game.kind} during {sorted(game.faults)} got {game.code}: {game.message}"
+        struck = any(victim in _END_GAMES and kind != "pause" for victim, kind in game.faults)
+        if game.code == HUNG:
+            yield Violation(kind="hung", message=told)
+        elif game.code and not struck and (game.started or game.code in _OF_AN_ENDED_GAME):
+            yield Violation(kind="disturbed", message=told)
+        elif game.code and game.code not in _EXPLICABLE | _OF_AN_ENDED_GAME:
+            yield Violation(kind="error", message=told)
 
 
 def _named(request: Request) -> str:

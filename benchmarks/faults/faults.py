@@ -57,7 +57,8 @@ class Faults:
                     continue
                 waiting.remove(planned)
                 self._busy |= _holds(planned)
-                await self._deal(planned, random.Random(planned.seed))
+                with self._history.at_work((planned.victim, planned.kind)):
+                    await self._deal(planned, random.Random(planned.seed))
                 self._busy -= _holds(planned)
 
         async with trio.open_nursery() as nursery:

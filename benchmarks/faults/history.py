@@ -21,6 +21,9 @@ PATIENCE_SECONDS = 120
 """For an answer, and for whatever else the host must do by itself."""
 
 Landing = Literal["before", "inside", "after"]
+GameKind = Literal["playtest", "play"]
+Target = tuple[str, str]
+"""A victim and a kind of fault."""
 
 
 class Answer(Model):
@@ -65,11 +68,34 @@ class Fault(Model):
     landing: Landing | None = Field(default=None, description="How far a worker's journal had come with the first.")
 
 
+class PlayedGame(Model):
+    """One playtest, or one live game."""
+
+    kind: GameKind
+    started: bool = Field(default=False, description="Whether its client has seen it run.")
+    code: str | None = Field(default=None, description="None if it passed, or ran until it was stopped.")
+    message: str | None = None
+    state_hash: str | None = None
+    faults: set[Target] = Field(default_factory=set, description="Those that were at work at any time during it.")
+
+
 class Violation(Model):
     """A broken promise."""
 
     kind: Literal[
-        "lost", "doubled", "misplaced", "phantom", "torn", "hung", "unsteady", "transcript", "error", "process", "aim"
+        "lost",
+        "doubled",
+        "misplaced",
+        "phantom",
+        "torn",
+        "hung",
+        "unsteady",
+        "transcript",
+        "error",
+        "process",
+        "aim",
+        "disturbed",
+        "diverged",
     ]
     message: str
 
@@ -87,11 +113,14 @@ class CampaignHistory:
     def __init__(self, path: Path) -> None:
         self.requests: dict[str, Request] = {}
         self.faults: list[Fault] = []
+        self.games: list[PlayedGame] = []
         self.violations: list[Violation] = []
         """Those that can only be seen as they happen."""
         self.in_flight: dict[str, SentRequest] = {}
         self.successes = 0
         self.changes = Changes()
+        self._at_work: set[Target] = set()
+        self._playing: dict[GameKind, PlayedGame] = {}
         self._file = path.open("w", encoding="utf-8", buffering=1)
 
     def _write(self, event: str, what: Model, **more: str) -> None:
@@ -107,6 +136,27 @@ class CampaignHistory:
             yield
         finally:
             del self.in_flight[request.id]
+
+    @contextlib.contextmanager
+    def playing(self, game: PlayedGame) -> Iterator[None]:
+        game.faults |= self._at_work
+        self._playing[game.kind] = game
+        try:
+            yield
+        finally:
+            self.games.append(self._playing.pop(game.kind))
+            self._write("game", game)
+
+    @contextlib.contextmanager
+    def at_work(self, fault: Target) -> Iterator[None]:
+        """From when a fault takes aim until the host has got over it."""
+        self._at_work.add(fault)
+        for game in self._playing.values():
+            game.faults.add(fault)
+        try:
+            yield
+        finally:
+            self._at_work.remove(fault)
 
     def answered(self, request: Request, answer: Answer) -> None:
         self.requests[request.id] = request

@@ -12,7 +12,7 @@ import trio
 from faults.history import HUNG, PATIENCE_SECONDS
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.bus.codec import to_json
-from pie_contracts.host.status import Health, Instance
+from pie_contracts.host.status import Health, Instance, WorkerList
 from pie_host_process import interpreter
 from pie_host_process.tasks import background
 from pie_host_project.discovery import running_hosts
@@ -94,22 +94,25 @@ class Host:
         return hosts[0]
 
     async def serving(self, name: str) -> list[psutil.Process]:
-        """The processes of a worker, the kernel or `v8`, once there are some that serve."""
+        """The processes of a worker, the kernel, `v8` or `game`, once there are some that serve."""
         with trio.move_on_after(PATIENCE_SECONDS):
             while True:
                 with contextlib.suppress(PieError, psutil.Error, ConnectionError):
-                    if found := self._find(name, Health.model_validate(await self.client.call("health"))):
+                    if found := [process for process in await self._find(name) if not is_gone(process)]:
                         return found
                 await trio.sleep(0.1)
         raise PieError(HUNG, f"Waited {PATIENCE_SECONDS} s in vain for {name} to serve.")
 
-    def _find(self, name: str, health: Health) -> list[psutil.Process]:
+    async def _find(self, name: str) -> list[psutil.Process]:
+        if name == "game":
+            games = WorkerList.model_validate(await self.client.call("worker_list")).games
+            return [psutil.Process(game.pid) for game in games]
+        health = Health.model_validate(await self.client.call("health"))
         pids = {worker.name: worker.pid for worker in health.workers if worker.state == "serving"}
         pids["kernel"] = health.pid if health.ready or self.instance().pid == health.pid else None
         if not (pid := pids.get("script" if name == "v8" else name)):
             return []
-        found = psutil.Process(pid).children() if name == "v8" else [psutil.Process(pid)]
-        return [process for process in found if not is_gone(process)]
+        return psutil.Process(pid).children() if name == "v8" else [psutil.Process(pid)]
 
     def processes(self) -> list[psutil.Process]:
         """All that were started with this home, whoever their parent is now."""

@@ -3,11 +3,10 @@
 import random
 from typing import Literal, NamedTuple
 
+from faults.history import Target
 from faults.host import WORKERS
 
 Aim = Literal["anywhere", "write", "append"]
-Target = tuple[str, str]
-"""A victim and a kind of fault."""
 
 _OF_A_WORKER = {"kill": 10, "pause": 6, "freeze": 2, "restart": 3}
 _HABITS = {"rename": 7, "switch": 20, "save": 20, "lock": 9, "checkout": 7}
@@ -16,6 +15,7 @@ WEIGHTS: dict[Target, int] = {
     ("scene", "kill"): 16,
     ("files", "kill"): 14,
     **{("v8", kind): weight for kind, weight in {"kill": 8, "pause": 4, "freeze": 1}.items()},
+    **{("game", kind): weight for kind, weight in {"kill": 6, "pause": 4, "freeze": 2}.items()},
     **{("kernel", kind): weight for kind, weight in {"kill": 9, "pause": 7, "freeze": 2}.items()},
     **{(f"{interface} client", kind): 5 for interface in ("bus", "http", "ws") for kind in ("stall", "vanish")},
     ("disk", "fill"): 14,
@@ -32,6 +32,7 @@ OPENING: list[Target] = [
     ("behavior_tree", "freeze"),
     ("script", "restart"),
     ("ws client", "vanish"),
+    ("game", "kill"),
     ("gateway", "kill"),
     ("kernel", "kill"),
     *(("user", kind) for kind in _HABITS),

@@ -4,7 +4,7 @@ from collections import Counter
 from typing import Self, get_args
 
 from faults.checker import Outcome, outcome
-from faults.history import NOT_SENT, Fault, Landing, Request, Violation
+from faults.history import NOT_SENT, CampaignHistory, Landing, Request, Violation
 from faults.plan import WEIGHTS
 from pie_contracts import Model
 
@@ -33,12 +33,13 @@ class Report(Model):
     landings: dict[str, int]
     writes: dict[str, dict[str, int]]
     """By capability, and then by outcome."""
+    playtests_passed: int
+    live_games: int
     violations: list[Violation]
 
     @classmethod
-    def of(
-        cls, seed: int, seconds: float, disk: str, requests: list[Request], faults: list[Fault], found: list[Violation]
-    ) -> Self:
+    def of(cls, seed: int, seconds: float, disk: str, history: CampaignHistory, found: list[Violation]) -> Self:
+        requests, faults, games = history.requests.values(), history.faults, history.games
         dealt = Counter((fault.victim, fault.kind) for fault in faults)
         aimed = Counter((fault.victim, fault.kind) for fault in faults if fault.during)
         outcomes = Counter((request.name, outcome(request)) for request in requests if _was_sent(request))
@@ -53,6 +54,8 @@ class Report(Model):
             writes={
                 name: {told.value: outcomes[name, told] for told in Outcome} for name, _ in sorted(outcomes, key=str)
             },
+            playtests_passed=sum(bool(game.state_hash) for game in games),
+            live_games=sum(game.kind == "play" and game.started for game in games),
             violations=found,
         )
 
@@ -72,6 +75,7 @@ class Report(Model):
             "Full disk": self.full_disk,
             "Acknowledged writes": self._total(Outcome.ACKNOWLEDGED),
             "Unknown outcomes": self._total(Outcome.UNKNOWN),
+            "Playtests that passed; live games": f"{self.playtests_passed:,}; {self.live_games:,}",
             **{title: kinds[kind] for kind, title in _HEADLINE.items()},
             "Other violations": sum(count for kind, count in kinds.items() if kind not in _HEADLINE),
         }

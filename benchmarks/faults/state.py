@@ -10,9 +10,10 @@ import trio
 from faults.checker import View
 from faults.history import PATIENCE_SECONDS
 from faults.host import Host
+from faults.players import TREE
 from faults.writes import BOARDS, BRANCH, LAST_LINE, LEVELS, MADE, NOTES, level_file
 
-_OWN_TREES = {"pulse", *BOARDS}
+_OWN_TREES = {"pulse", TREE, *BOARDS}
 _ALL_LEVELS = [*LEVELS, BRANCH]
 
 

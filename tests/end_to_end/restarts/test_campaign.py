@@ -55,11 +55,12 @@ def campaign(scratch, *arguments, breakage=None):
 
 
 def test_every_victim_and_every_kind_of_fault_leave_no_violation(tmp_path):
-    report = campaign(tmp_path, "--faults", "17")
+    report = campaign(tmp_path, "--faults", "18")
     assert report["violations"] == []
     faults = {"kill", "pause", "freeze", "restart", "stall", "vanish", "fill"}
     assert {row["kind"] for row in report["rows"]} == faults | {"rename", "switch", "save", "lock", "checkout"}
-    assert len({row["victim"] for row in report["rows"]}) == 13
+    assert len({row["victim"] for row in report["rows"]}) == 14
+    assert report["playtests_passed"] >= 2 and report["live_games"] >= 1
 
 
 @pytest.mark.parametrize("kind", ["lost", "doubled"])

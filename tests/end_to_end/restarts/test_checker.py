@@ -2,8 +2,8 @@
 
 import pytest
 
-from faults.checker import View, check
-from faults.history import Answer, Fault, Request
+from faults.checker import View, check, check_games
+from faults.history import Answer, Fault, PlayedGame, Request
 from faults.plan import plan
 
 UNKNOWN, FULL = "OUTCOME_UNKNOWN", "STORAGE_FAILED"
@@ -104,3 +104,21 @@ def test_a_seed_gives_one_plan():
 def test_a_writes_objects_are_all_in_the_level_that_its_result_named(levels, named, found):
     where = dict(zip(STEPS[0], levels.split(), strict=True))
     assert kinds([request(None, level=named)], view(ALL, levels=where)) == found
+
+
+@pytest.mark.parametrize(
+    ("game", "fault", "expected"),
+    [
+        ({"kind": "play", "started": True, "code": "WORLD_ENDED"}, ("game", "kill"), []),
+        ({"kind": "play", "started": True, "code": "WORLD_ENDED"}, ("scene", "pause"), ["disturbed"]),
+        ({"kind": "play", "started": True, "code": "WORKER_UNAVAILABLE"}, ("script", "kill"), ["disturbed"]),
+        ({"kind": "playtest", "code": UNKNOWN}, ("script", "kill"), []),
+        ({"kind": "playtest", "code": "WORLD_ENDED"}, ("behavior_tree", "kill"), ["disturbed"]),
+        ({"kind": "playtest", "code": "ASSERTION_FAILED"}, ("game", "kill"), ["error"]),
+        ({"kind": "playtest", "code": "HUNG"}, ("kernel", "kill"), ["hung"]),
+        ({"kind": "playtest", "started": True, "state_hash": "other"}, ("game", "pause"), ["diverged"]),
+    ],
+)
+def test_a_game_may_only_end_with_what_it_runs_on(game, fault, expected):
+    games = [PlayedGame(kind="playtest", started=True, state_hash="first"), PlayedGame(**game, faults={fault})]
+    assert [violation.kind for violation in check_games(games)] == expected

@@ -105,7 +105,7 @@ def instances_command(project: Path | None, as_json: bool) -> None:
 
 @subcommand("workers")
 def workers_command(host: HostChoice, as_json: bool) -> None:
-    """List a host's workers."""
+    """List a host's workers, and the processes of its running games."""
     with quick_client(host) as client:
         listed = client.call("worker_list")
     if as_json:
@@ -113,6 +113,8 @@ def workers_command(host: HostChoice, as_json: bool) -> None:
     else:
         workers = listed["workers"]
         _show_workers(workers, [problem for worker in workers for problem in worker["problems"]])
+        if listed["games"]:
+            show_table(("GAME", "PID"), [(game["world"], game["pid"]) for game in listed["games"]])
 
 
 @subcommand("restart")
