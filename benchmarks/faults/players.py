@@ -32,11 +32,11 @@ class Players:
 
     async def prove_alive(self) -> None:
         """With no fault at work, a playtest must soon pass."""
-        with trio.move_on_after(PATIENCE_SECONDS):
-            while (await self._note("playtest", self._playtest)).code:  # noqa: ASYNC110
-                await trio.sleep(_PAUSE_SECONDS)
-            return
-        raise PieError(HUNG, f"Playtests still fail with no fault at work: {self._history.games[-1].message}")
+        deadline = trio.current_time() + PATIENCE_SECONDS
+        while (game := await self._note("playtest", self._playtest)).code:
+            if trio.current_time() > deadline:
+                raise PieError(HUNG, f"Playtests still fail with no fault at work: {game.message}")
+            await trio.sleep(_PAUSE_SECONDS)
 
     async def run(self) -> None:
         """Until `stopping`."""
@@ -83,4 +83,4 @@ class Players:
 
     async def _laps(self) -> int:
         walker = await self._call("scene_object_inspect", target="Walker of a copy", world="play")
-        return int(walker.get("data", {}).get("laps", 0))
+        return int(walker["components"].get("data", {}).get("laps", 0))

@@ -79,4 +79,6 @@ def test_the_search_finds_such_a_name(capabilities, source, name):
 def test_the_built_in_workers_declare_it_on_every_tool(capabilities, field, owners):
     if field == "takes_world":
         capabilities = [each for each in capabilities if "world" in each.input_schema.get("properties", ())]
+    if field == "runs_scripts":  # A playtest's code runs in script_playtest.
+        capabilities = [each for each in capabilities if not each.name.startswith("playtest_")]
     assert [each.name for each in capabilities if each.owner in owners and not getattr(each, field)] == []

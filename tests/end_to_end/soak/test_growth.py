@@ -76,7 +76,7 @@ async def test_a_log_is_set_aside_while_its_process_writes_on(tmp_path, monkeypa
     logs.prepare(path := log_file(tmp_path, "scene"))
     with os.fdopen(os.open(path, os.O_WRONLY | os.O_APPEND), "wb", buffering=0) as writer:
         writer.write(b"one\ntwo\nsix\n")
-        nursery.start_soon(worker_logs.WorkerLogs(tmp_path).keep_small)
+        nursery.start_soon(worker_logs.WorkerLogs(tmp_path, []).keep_small)
         await until(path.with_suffix(".log.1").exists)
         writer.write(b"ten\n")
     assert (path.with_suffix(".log.1").read_text(), path.read_text()) == ("two\nsix\n", "ten\n")

@@ -1,4 +1,4 @@
 export async function run(ctx) {
-  const laps = async () => (await ctx.inspect("Walker of a copy")).data?.laps;
+  const laps = async () => (await ctx.inspect("Walker of a copy")).components.data?.laps;
   await ctx.waitUntil(laps, (count) => count >= 3, { every: 10, message: "three laps are walked" });
 }
