@@ -40,7 +40,7 @@ def saving_ms(path: str) -> float:
 async def rows() -> list[Row]:
     with tempfile.TemporaryDirectory() as folder:
         async with run_host(shutil.copytree(EXAMPLE, Path(folder, "game")), workers=["scene"]) as host:
-            shots = [(ms, saving_ms(path)) for _ in range(ROUNDS + 1) for ms, path in [await shoot(host, "Player")]]
+            shots = [(ms, saving_ms(path)) for _ in range(ROUNDS + 1) for ms, path in [await shoot(host, "Pip")]]
     (cold, _), (warm, peer) = shots[0], map(median, zip(*shots[1:], strict=True))
     async with host_with(LARGE) as host:
         await host.call("scene_open", {"name": "large"})
