@@ -4,6 +4,7 @@ import numpy as np
 
 from pie_scene.render.drawing.arrays import Array, cross, dot, unit, where
 from pie_scene.render.drawing.raster import NOTHING
+from pie_scene.render.drawing.threads import in_strips
 from pie_scene.render.drawing.triangles import Triangles
 from pie_scene.render.drawing.view import Projection
 
@@ -33,7 +34,12 @@ def decal_layers(triangles: Triangles, projection: Projection, among: Array, sam
 
 def lay_over(grid: Array, decals: Array, projection: Projection, xs: Array, ys: Array) -> None:
     """Put each decal in the grid wherever it is truly nearer."""
-    rows, columns = where((decals != NOTHING) & (decals != grid))
-    numbers, x, y = decals[rows, columns], xs[columns], ys[rows]
-    nearer = projection.depth(numbers, x, y) < projection.depth(grid[rows, columns], x, y)
-    grid[rows[nearer], columns[nearer]] = numbers[nearer]
+
+    def in_strip(strip: slice) -> None:
+        under, over = grid[strip], decals[strip]
+        rows, columns = where((over != NOTHING) & (over != under))
+        numbers, x, y = over[rows, columns], xs[columns], ys[strip][rows]
+        nearer = projection.depth(numbers, x, y) < projection.depth(under[rows, columns], x, y)
+        under[rows[nearer], columns[nearer]] = numbers[nearer]
+
+    in_strips(in_strip, len(grid))

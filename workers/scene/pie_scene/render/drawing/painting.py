@@ -14,7 +14,7 @@ from pie_scene.render.drawing.lights import Lighting
 from pie_scene.render.drawing.raster import NOTHING
 from pie_scene.render.drawing.shading import shade, sky
 from pie_scene.render.drawing.surfaces import Surfaces
-from pie_scene.render.drawing.threads import THREADS, in_batches
+from pie_scene.render.drawing.threads import in_batches, in_strips
 from pie_scene.render.drawing.triangles import Triangles
 from pie_scene.render.drawing.view import Projection, centres
 
@@ -81,10 +81,14 @@ class Painter:
             rows, columns = np.divmod(pixels, width)
             return packed(*shade(rows * samples + 1, columns * samples + 1))
 
-        surfaces = THREADS.submit(self._surfaces_of, [grid[1::samples, 1::samples] for grid in grids])
-        crossed = np.flatnonzero(np.logical_or.reduce([self._crossed(grid) for grid in grids]))
+        def survey(strip: slice) -> tuple[Array, Array]:
+            crossed = np.logical_or.reduce([self._crossed(grid[strip]) for grid in grids])
+            return crossed, self._surfaces_of([grid[strip][1::samples, 1::samples] for grid in grids])
+
+        is_crossed, surfaces = map(np.concatenate, zip(*in_strips(survey, len(grids[0])), strict=True))
+        crossed = np.flatnonzero(is_crossed)
         edges = in_batches(partial(self._shade_samples, grids, shade), crossed, BATCH // 2)
-        return filled(surfaces.result(), crossed, edges, lambda pixels: in_batches(shade_middles, pixels, BATCH))
+        return filled(surfaces, crossed, edges, lambda pixels: in_batches(shade_middles, pixels, BATCH))
 
     def _surfaces_of(self, numbers: list[Array]) -> Array:
         """A number for what each sample shows, given its triangle in each grid."""

@@ -6,6 +6,7 @@ import numpy as np
 
 from pie_scene.render.drawing.arrays import Array, dot, rows_at, to_linear_light, unit
 from pie_scene.render.drawing.models import DrawnMaterial
+from pie_scene.render.drawing.threads import THREADS
 from pie_scene.render.drawing.triangles import Triangles
 from pie_scene.render.drawing.view import Projection
 
@@ -43,11 +44,12 @@ class Surfaces:
         self._mapped = np.array([look.color_map or look.metal_rough_map or look.emissive_map for look in looks], bool)
         self._tinted = bool(triangles.tinted.any())
         self._plain = ~(self._mapped | triangles.tinted)
+        self._edges = THREADS.submit(projection.edges)
         self._sides = np.where(projection.facing, 1, -1).astype(np.float32)
 
     def at(self, numbers: Array, x: Array, y: Array) -> SurfaceSamples:
         triangles, projection = self._triangles, self._projection
-        weights = np.fmin(np.fmax(projection.weights(numbers, x, y), 1e-9), 1)
+        weights = np.fmin(np.fmax(self._weights(numbers, x, y), 1e-9), 1)
         weights /= weights[0] + weights[1] + weights[2]
         looks = triangles.look.take(numbers)
         values = rows_at(self._values, looks)
@@ -77,11 +79,18 @@ class Surfaces:
             / abs(dot(face, to_eye)),
         )
 
+    def _weights(self, numbers: Array, x: Array, y: Array) -> Array:
+        """Of each triangle's three corners. They may be negative just outside it."""
+        edges = rows_at(self._edges.result(), numbers)
+        weights: Array = edges[:, 0] * x + edges[:, 1] * y + edges[:, 2]
+        weights /= weights[0] + weights[1] + weights[2]
+        return weights
+
     def _textures(self, look: DrawnMaterial, numbers: Array, x: Array, y: Array) -> Array:
         """Factors for colour, alpha, metal, roughness and glow."""
         corners, (wide, high) = rows_at(self._triangles.uvs, numbers), self._pixel
         uv, right, above = (
-            dot(corners, self._projection.weights(numbers, *place)) for place in ((x, y), (x + wide, y), (x, y + high))
+            dot(corners, self._weights(numbers, *place)) for place in ((x, y), (x + wide, y), (x, y + high))
         )
         footprint = np.sqrt(np.hypot(*(right - uv)) * np.hypot(*(above - uv)))
         factors = np.ones((9, len(x)), np.float32)

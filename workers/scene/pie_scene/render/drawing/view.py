@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -136,15 +135,8 @@ class Projection:
             np.minimum(np.maximum(slope * xs + linear, least), most, out=depths[band])
         return 1 / depths if self.view.perspective else depths
 
-    def weights(self, triangles: Array, x: Array, y: Array) -> Array:
-        """Of each triangle's three corners. They may be negative just outside it."""
-        edges = rows_at(self._edges, triangles)
-        weights: Array = edges[:, 0] * x + edges[:, 1] * y + edges[:, 2]
-        weights /= weights[0] + weights[1] + weights[2]
-        return weights
-
-    @cached_property
-    def _edges(self) -> Array:
+    def edges(self) -> Array:
+        """(n, 3, 3): for each corner, the factors of x, y and 1 in its weight."""
         first, second, third = corners = self._corners.transpose(1, 2, 0).copy()
         if not self.view.perspective:
             corners[:, 2] = 1
