@@ -36,6 +36,12 @@ def rows_at(table: Array, indices: Array) -> Array:
     return np.ascontiguousarray(np.moveaxis(table.take(indices, axis=0), 0, -1))
 
 
+def put(vectors: Array, at: Array, values: Array) -> None:
+    """A component at a time, which numpy does several times faster."""
+    for component, value in zip(vectors, values, strict=True):
+        component[at] = value
+
+
 def where(mask: Array) -> tuple[Array, Array]:
     """The rows and columns at which it is true. `nonzero` takes several times as long."""
     return np.divmod(np.flatnonzero(mask), max(mask.shape[1], 1))

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 
 from pie_host_world.colors import to_linear
-from pie_scene.render.drawing.arrays import BATCH, Array, column, where
+from pie_scene.render.drawing.arrays import BATCH, Array, column, put, where
 from pie_scene.render.drawing.decals import decal_layers, lay_over
 from pie_scene.render.drawing.filling import filled, packed
 from pie_scene.render.drawing.lights import Lighting
@@ -135,21 +135,15 @@ class Painter:
             light[:] = column(to_linear(background)[:3])
         elif len(missed := np.flatnonzero(solid == NOTHING)):
             view = projection.view
-            _put(light, missed, sky(view.rays(x[missed], y[missed])[1] if view.perspective else y[missed] / 8 - 0.2))
+            put(light, missed, sky(view.rays(x[missed], y[missed])[1] if view.perspective else y[missed] / 8 - 0.2))
         if len(hit := np.flatnonzero(solid != NOTHING)):
             colors, detail[hit] = shade(self._surfaces.at(solid[hit], x[hit], y[hit]), lighting)
-            _put(light, hit, colors)
+            put(light, hit, colors)
         for numbers in layers:
             hit = np.flatnonzero(numbers != NOTHING)
             depth, behind = (projection.depth(each[hit], x[hit], y[hit]) for each in (numbers, solid))
             if len(hit := hit[depth * (1 - _TIE) <= behind]):
                 colors, finest = shade(surface := self._surfaces.at(numbers[hit], x[hit], y[hit]), lighting)
-                _put(light, hit, colors * surface.alpha + light.take(hit, axis=1) * (1 - surface.alpha))
+                put(light, hit, colors * surface.alpha + light.take(hit, axis=1) * (1 - surface.alpha))
                 detail[hit] = np.minimum(detail[hit], finest)
         return light, detail
-
-
-def _put(colors: Array, at: Array, values: Array) -> None:
-    """A channel at a time, which numpy does several times faster."""
-    for channel, value in zip(colors, values, strict=False):
-        channel[at] = value

@@ -16,7 +16,7 @@ _CASCADE = 3.5
 _MAX_CASCADES = 4
 _CELL = 8
 _STEPS = np.arange(-2, 3)
-_PROBES = [(0, 0), (-2, -2), (-2, 2), (2, -2), (2, 2), (-1, 0), (1, 0), (0, -1), (0, 1)]
+_PROBES = np.array([(0, 0), (-2, -2), (-2, 2), (2, -2), (2, 2), (-1, 0), (1, 0), (0, -1), (0, 1)])
 _MAX_SPOT_ANGLE = math.radians(65)
 
 
@@ -43,12 +43,13 @@ class ShadowMap:
         across, down = (1 + x) * (size / 2), (1 - y) * (size / 2)
         rows, columns = down.astype(np.intp), across.astype(np.intp)
         middle = rows * size + columns
-        probes = [depths.take(middle + (row * size + step)) > depth for row, step in _PROBES]
-        light = probes[0].astype(np.float32)
-        edge = np.flatnonzero(np.logical_or.reduce(probes) != np.logical_and.reduce(probes))
+        light = (depths.take(middle) > depth).astype(np.float32)
+        is_plain = plain.take(rows // _CELL * (size // _CELL) + columns // _CELL)
+        unsure = np.flatnonzero(~is_plain)
+        probes = depths.take(middle[unsure] + (_PROBES @ (size, 1))[:, None]) > depth[unsure]
+        edge = unsure[probes.any(axis=0) != probes.all(axis=0)]
         taps = depths.take(middle[edge] + (_STEPS[:, None] * size + _STEPS)[..., None]) > depth[edge]
         light[edge] = (taps * _blur(down[edge] % 1)[:, None] * _blur(across[edge] % 1)).sum(axis=(0, 1))
-        is_plain = plain.take(rows // _CELL * (size // _CELL) + columns // _CELL)
         return covered, light, (is_plain * np.float32(2 * _CELL) + len(_STEPS)) * texel
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pie_scene.render.drawing.arrays import Array, dot, rows_at, to_linear_light, unit
+from pie_scene.render.drawing.arrays import Array, dot, put, rows_at, to_linear_light, unit
 from pie_scene.render.drawing.models import DrawnMaterial
 from pie_scene.render.drawing.threads import THREADS
 from pie_scene.render.drawing.triangles import Triangles
@@ -42,19 +42,24 @@ class Surfaces:
         ]
         self._values = np.array(values, np.float32)
         self._mapped = np.array([look.color_map or look.metal_rough_map or look.emissive_map for look in looks], bool)
-        self._tinted = bool(triangles.tinted.any())
+        first, second, third = triangles.normals.transpose(1, 2, 0)
+        self._first_normals = np.ascontiguousarray(first.T)
+        self._varies = ((first != second) | (first != third)).any(axis=0) | triangles.tinted[triangles.look]
+        """For each triangle, whether its corners differ in their normals or colours."""
         self._plain = ~(self._mapped | triangles.tinted)
         self._edges = THREADS.submit(projection.edges)
         self._sides = np.where(projection.facing, 1, -1).astype(np.float32)
 
     def at(self, numbers: Array, x: Array, y: Array) -> SurfaceSamples:
         triangles, projection = self._triangles, self._projection
-        weights = np.fmin(np.fmax(self._weights(numbers, x, y), 1e-9), 1)
-        weights /= weights[0] + weights[1] + weights[2]
         looks = triangles.look.take(numbers)
-        values = rows_at(self._values, looks)
-        if self._tinted:
-            values[:4] *= dot(rows_at(triangles.tints, numbers), weights)
+        values, normal = rows_at(self._values, looks), rows_at(self._first_normals, numbers)
+        if len(at := np.flatnonzero(self._varies.take(numbers))):
+            weights = np.fmin(np.fmax(self._weights(varied := numbers[at], x[at], y[at]), 1e-9), 1)
+            weights /= weights[0] + weights[1] + weights[2]
+            put(normal, at, unit(dot(rows_at(triangles.normals, varied), weights)))
+            if triangles.tinted.any():
+                values[:4, at] *= dot(rows_at(triangles.tints, varied), weights)
         for index in np.unique(looks[self._mapped.take(looks)]):
             at = np.flatnonzero(looks == index)
             values[:9, at] *= self._textures(triangles.looks[index], numbers[at], x[at], y[at])
@@ -63,7 +68,7 @@ class Surfaces:
         face, to_eye = rows_at(triangles.faces, numbers) * side, -view.rays(x, y)
         return SurfaceSamples(
             point=view.points(x, y, depth),
-            normal=unit(dot(rows_at(triangles.normals, numbers), weights)) * side,
+            normal=normal * side,
             face=face,
             to_eye=to_eye,
             color=values[:3],

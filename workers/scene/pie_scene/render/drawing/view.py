@@ -5,13 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pie_scene.render.drawing.arrays import Array, column, cross, dot, rows_at, unit
+from pie_scene.render.drawing.arrays import Array, column, cross, dot, unit
 from pie_scene.render.drawing.clipping import Plane, clipped
 from pie_scene.render.drawing.raster import NOTHING, OVERLAP, SLICE, Raster
 
 _MAX_SLICES = 6
 _OVERSCAN = 4
-_ROWS_AT_ONCE = 64
 _WINDOW_STEP = 256
 """A window's sides are multiples of this, so that its buffer can be used again."""
 
@@ -114,25 +113,27 @@ class Projection:
 
     def depth(self, triangles: Array, x: Array, y: Array) -> Array:
         """Infinite for `NOTHING`."""
-        plane = self._planes.take(triangles, axis=0)
-        linear = plane[..., 0] * x + plane[..., 1] * y + plane[..., 2]
-        linear = np.minimum(np.maximum(linear, plane[..., 3]), plane[..., 4])
+        linear = self._linear_depth(triangles, x, y)
         return 1 / linear if self.view.perspective else linear
 
+    def _linear_depth(self, triangles: Array, x: Array, y: Array) -> Array:
+        plane = self._planes.take(triangles, axis=0)
+        linear = plane[..., 0] * x + plane[..., 1] * y + plane[..., 2]
+        return np.asarray(np.minimum(np.maximum(linear, plane[..., 3]), plane[..., 4]))
+
     def depths(self, grid: Array) -> Array:
-        """At every sample of a grid of triangles. Most have the same as their neighbours, and are looked up once."""
-        depths, (height, width) = np.empty(grid.shape, np.float32), grid.shape
+        """At every sample of a grid of triangles. It is worked out at the ends of each run of one in a row."""
+        height, width = grid.shape
         is_first = np.ones(grid.shape, bool)
         np.not_equal(grid[:, 1:], grid[:, :-1], out=is_first[:, 1:])
-        xs, ys = centres(width), -centres(height)
-        for top in range(0, height, _ROWS_AT_ONCE):
-            band = slice(top, top + _ROWS_AT_ONCE)
-            rows, columns = np.divmod(starts := np.flatnonzero(is_first[band]), width)
-            planes = rows_at(self._planes, grid[band][rows, columns])
-            planes[2] += planes[1] * ys[band][rows]
-            runs = np.repeat(planes[[0, 2, 3, 4]], np.diff(starts, append=is_first[band].size), axis=1)
-            slope, linear, least, most = runs.reshape(4, -1, width)
-            np.minimum(np.maximum(slope * xs + linear, least), most, out=depths[band])
+        rows, columns = np.divmod(starts := np.flatnonzero(is_first), width)
+        lengths, xs = np.diff(starts, append=grid.size), centres(width)
+        ends = xs[np.array([columns, columns + lengths - 1])]
+        first, last = self._linear_depth(grid[rows, columns], ends, -centres(height)[rows])
+        slope = np.nan_to_num((last - first) / (ends[1] - ends[0]), posinf=0, neginf=0)
+        depths = np.repeat(slope, lengths).reshape(grid.shape)
+        depths *= xs
+        depths += np.repeat(first - slope * ends[0], lengths).reshape(grid.shape)
         return 1 / depths if self.view.perspective else depths
 
     def edges(self) -> Array:
