@@ -149,6 +149,18 @@ async def test_an_undo_starts_the_worker_that_made_the_change(tmp_path):
         assert "tools" not in await idle(host)
 
 
+@pytest.mark.heavy
+@pytest.mark.skipif(sys.platform == "win32", reason="It renames a folder that is in use.")
+async def test_an_idle_worker_starts_where_the_project_is_now_and_under_a_new_kernel(tmp_path):
+    async with tidy_host(tmp_path / "game", workers=None) as host:
+        await host.kill("kernel")
+        assert await idle(host) == IDLE
+        events, moved = await host.client.events(), host.project.rename(tmp_path / "moved")
+        await next_event(events, "notice", lambda data: "has moved" in data["message"])
+        await host.call("behavior_tree_create", {"treeId": "nap", "root": {"type": "wait", "seconds": 1}})
+        assert (moved / "pie/trees/nap.json").exists()
+
+
 @pytest.fixture
 def dice(tmp_path):
     """A host with one worker of the user's, whose description comes from another module."""
