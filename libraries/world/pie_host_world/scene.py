@@ -139,6 +139,8 @@ class Follower:
 
     follows_poses: ClassVar[bool] = False
     """Whether it is told of `Scene.set_pose` too."""
+    outlasts_reloads: ClassVar[bool] = False
+    """Whether `Scene.take_over` may move it to another scene, and tell it the differences in any order."""
 
     def __init__(self, scene: "Scene") -> None:
         self.scene: Scene = weakref.proxy(scene)  # With no cycle, a scene is freed as soon as it is dropped.
@@ -198,8 +200,30 @@ class Scene(SceneSnapshot):
         """Its one follower of this kind. That is made when first asked for, and until then costs nothing."""
         if anew or not isinstance(follower := self._followers.get(kind), kind):
             follower = self._followers[kind] = kind(self)
-            self._pose_followers = [each for each in self._followers.values() if each.follows_poses]
+            self._list_pose_followers()
         return follower
+
+    def take_over(self, old: "Scene") -> None:
+        """Take the indexes of the scene that this one replaces, so that only what differs is indexed again."""
+        kinds = [kind for kind in old._followers if kind.outlasts_reloads]
+        taken = {kind: old._followers.pop(kind) for kind in kinds}
+        old._list_pose_followers()
+        for key in self.differences(old) if taken else ():
+            for follower in taken.values():
+                follower.replaced(key, old.objects.get(key), self.objects.get(key))
+        for follower in taken.values():
+            follower.scene = weakref.proxy(self)
+        self._followers |= taken
+        self._list_pose_followers()
+
+    def differences(self, other: "Scene") -> list[str]:
+        """The ids of the objects that only one of the two has, or that they have otherwise."""
+        ours, theirs = self.objects, other.objects
+        changed = [key for key, item in theirs.items() if key not in ours or ours[key].__dict__ != item.__dict__]
+        return [key for key in ours if key not in theirs] + changed
+
+    def _list_pose_followers(self) -> None:
+        self._pose_followers = [each for each in self._followers.values() if each.follows_poses]
 
     def named(self, name: str) -> list[SceneObject]:
         """In any case, and in no order."""

@@ -80,7 +80,7 @@ _HIDDEN = _Inside(None, TOP_SPACE, 0, 1.0)
 class SpatialIndex(Follower):
     """A box for each object of a scene. A subclass says which box."""
 
-    follows_poses = True
+    follows_poses = outlasts_reloads = True
     has_inactive: ClassVar[bool]
 
     def __init__(self, scene: Scene) -> None:

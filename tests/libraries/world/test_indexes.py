@@ -121,6 +121,12 @@ class Churn:
                     cast_ray(scene, self.ray(), GEOMETRY)
                     raise StoppedError
 
+    def reload(self):
+        old, self.scene = self.scene, unpack_scene(pack_scene(self.scene))
+        self.scene.new_id = old.new_id
+        self.change()
+        self.scene.take_over(old)
+
     def point(self):
         """Near some object."""
         at = WorldSpace(self.scene).position(self.scene.objects[self.any_id()]) if self.scene.objects else (0, 0, 0)
@@ -206,8 +212,10 @@ def test_rays_overlaps_and_near_find_what_a_search_of_everything_finds(seed, mon
     monkeypatch.setattr(spatial_index, "_MAX_GROUPS_ENTERED", seed % 5)
     monkeypatch.setattr(box_tree, "_LEAF_SIZE", 4)
     churn, hits = Churn(seed), 0
-    scene = churn.scene
     for step in range(40):
+        if step % 7 == 6:
+            churn.reload()
+        scene = churn.scene
         churn.change()
         with contextlib.suppress(StoppedError):
             cast_ray(scene, churn.ray(), GEOMETRY, churn.pace)
@@ -274,12 +282,16 @@ def crates(count):
     return Scene([SceneObject(id="yard", order=0, name="Yard"), *items])
 
 
+@pytest.mark.parametrize("is_reloaded", [False, True])
 @pytest.mark.parametrize("moved", ["c7", "yard"])
-def test_a_ray_after_a_move_takes_a_few_steps_however_many_objects_there_are(moved):
+def test_a_ray_after_a_move_takes_a_few_steps_however_many_objects_there_are(moved, is_reloaded):
     scene, steps = crates(1200), []
     down = CastRay(origin=(0, 9, 0), direction=(0, -1, 0))
     assert cast_ray(scene, down, GEOMETRY).distance == 8.5
+    old, scene = scene, scene.copy() if is_reloaded else scene
     scene.set_pose(scene.objects[moved].but(position=(0, 2, 0), rotation=(0, 30, 0)))
+    if is_reloaded:
+        scene.take_over(old)
     assert cast_ray(scene, down, GEOMETRY, lambda: steps.append(None)).distance == 6.5
     assert len(steps) < 10
 

@@ -144,6 +144,24 @@ def test_a_model_that_was_missing_is_found_once_it_is_back(tmp_path):
     assert overlap(world.scene, here, geometry).total == 1
 
 
+@pytest.mark.heavy
+async def test_the_tool_follows_an_undo_and_a_change_to_the_file():
+    async def total_at(x):
+        return (await host.call("scene_overlap", {"position": [x, 0, 0], "radius": 0}))["total"]
+
+    async with tidy_host(workers=["scene"]) as host:
+        await host.call("scene_object_edit", {"action": "create", "primitive": "cube", "position": [11, 0, 0]})
+        assert await total_at(11) == 1
+        await host.call("scene_object_edit", {"action": "update", "target": "Cube", "position": [22, 0, 0]})
+        assert (await total_at(11), await total_at(22)) == (0, 1)
+        await host.call("call_undo")
+        assert (await total_at(11), await total_at(22)) == (1, 0)
+        await host.call("scene_save")
+        level = host.project / "pie/scenes/main.json"
+        level.write_text(level.read_text().replace("[11.0,", "[333.0,"))
+        assert (await total_at(11), await total_at(333)) == (0, 1)
+
+
 async def test_the_tool_pages_through_a_level_and_an_engine_without_it_says_so():
     crates = [{"action": "create", "primitive": "cube", "position": [2 * at, 0, 0]} for at in range(1500)]
     around = {"position": [4, 0, 0], "radius": 2, "limit": 2}

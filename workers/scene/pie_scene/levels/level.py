@@ -284,6 +284,7 @@ class Level:
         refused = await trio.to_thread.run_sync(replay, self.key, scene, records)
         if digest != (self._saved.digest if self._digest is None else self._digest):
             await self.reloads.add(None if self._digest is None else self._scene, scene)
+        await trio.to_thread.run_sync(scene.take_over, self._scene)
         if refused:
             kept = await trio.to_thread.run_sync(save_unmerged, self.key, self._path, refused)
             self.notify(

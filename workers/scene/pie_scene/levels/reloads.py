@@ -49,6 +49,4 @@ class ReloadHistory:
 
 def _replaced(old: Scene, new: Scene) -> Objects:
     """The old scene's objects that the new one lacks or has otherwise, and None for those that only the new has."""
-    now = new.objects
-    replaced = {key: item for key, item in old.objects.items() if key not in now or now[key].__dict__ != item.__dict__}
-    return {key: None for key in now if key not in old.objects} | replaced
+    return {key: old.objects.get(key) for key in new.differences(old)}
