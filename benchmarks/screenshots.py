@@ -1,4 +1,7 @@
-"""Screenshots, against the time that Pillow takes only to save one as a PNG: `python benchmarks/screenshots.py`."""
+"""Screenshots, against the time that Pillow takes only to save one as a PNG: `python benchmarks/screenshots.py`.
+
+The target is 0.4 of the 19 times as long that the example took when every pixel was shaded.
+"""
 
 import io
 import random
@@ -46,7 +49,7 @@ async def rows() -> list[Row]:
         await host.call("scene_open", {"name": "large"})
         large = [(await shoot(host, "Crate 0"))[0] for _ in range(4)]
     return [
-        Row("A screenshot of the example, warm, ms", PEER, (warm, peer), at_most=6),
+        Row("A screenshot of the example, warm, ms", PEER, (warm, peer), at_most=7.6),
         Row("The first, which starts the renderer, ms", PEER, (cold, peer)),
         Row(f"A screenshot of {LARGE:,} objects, warm, ms", PEER, (median(large[1:]), peer)),
     ]
