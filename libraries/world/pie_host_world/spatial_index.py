@@ -5,13 +5,16 @@ and each later one first takes in what has changed.
 
 Objects are kept in the world's space, so the depth of a hierarchy costs nothing. But once a parent of many has moved,
 they form a *group*, with a tree and a space of their own, and moving it again changes one box. Searches pay for each
-group that they enter, so one that lies still among many others is dissolved.
+group that they enter, so one that lies still among many others is dissolved, and only parents that crowd no others
+are grouped before they move.
 """
 
 import heapq
 import math
+import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import count
 from typing import ClassVar, NamedTuple
 
@@ -21,10 +24,12 @@ from pie_contracts.world.transforms import IDENTITY, Basis, dot, stretched, tran
 from pie_host_world.box_tree import BoxTree, Extent, Pace
 from pie_host_world.scene import Follower, Scene, SceneObject
 from pie_host_world.shapes import shape_fields
-from pie_host_world.transforms import TOP_SPACE, Space, child_space, rotation_between
+from pie_host_world.transforms import TOP_SPACE, Space, WorldSpace, child_space, rotation_between
 
 _MIN_GROUP = 8
-_MIN_GROUP_AT_FIRST = 1_000
+_MIN_CLUSTER = 32
+_MAX_CLUSTER = 2_000
+_MAX_CLUSTER_DEPTH = 4
 _MAX_GROUPS_ENTERED = 8
 _ROOM_TO_ROAM = 0.5
 _ROUNDING = 1e-15
@@ -50,6 +55,8 @@ class _Group:
     reach: float = 0.0
     """At least as large as any term of a sum that has placed something in it."""
     idle_visits: int = 0
+    is_vast: bool = False
+    """It has most of the level, and so may have clusters in it."""
 
     @property
     def error(self) -> float:
@@ -85,7 +92,7 @@ class SpatialIndex(Follower):
 
     def __init__(self, scene: Scene) -> None:
         super().__init__(scene)
-        self._top = _Group()
+        self._top = _Group(is_vast=True)
         self._groups: dict[str, _Group] = {}
         self._homes: dict[str, _Group] = {}
         """The group that has each key's box, unless that is the top one."""
@@ -229,14 +236,38 @@ class SpatialIndex(Follower):
                 return before
             self._forget_inside(key)
             return None
+        is_vast = False
         if before:  # Not one that only moved with its parent, whose own group will serve.
             is_wanted = before.group is inside.group and before.frame != inside.frame and self._holds(key, _MIN_GROUP)
-        else:  # The first move of most of a level would otherwise cost as much as building the index.
-            is_wanted = not item.parent and self._holds(key, max(_MIN_GROUP_AT_FIRST, len(self.scene.objects) // 8))
+        else:  # So that the first move of these is cheap too.
+            is_vast = not item.parent and self._holds(key, max(_MAX_CLUSTER, len(self.scene.objects) // 8))
+            is_wanted = is_vast or self._is_cluster(item, inside)
         if not (is_wanted and inside.group):
             return None
-        group = self._groups[key] = _Group(key, basis, inside.group, (IDENTITY, origin), level=inside.depth)
+        group = self._groups[key] = _Group(
+            key, basis, inside.group, (IDENTITY, origin), level=inside.depth, is_vast=is_vast
+        )
         return _Inside(group, (basis, STILL), 0, inside.magnification)
+
+    def _is_cluster(self, item: SceneObject, inside: _Inside) -> bool:
+        """Whether it is like a house: it has many under it, in no more than their share of the level's ground."""
+        objects, is_near_top = self.scene.objects, inside.depth <= _MAX_CLUSTER_DEPTH
+        if not (is_near_top and inside.group and inside.group.is_vast and self._holds(item.id, _MIN_CLUSTER)):
+            return False
+        spots = [(item.id, 0.0, 0.0, 0.0)]
+        for key, x, y, z in spots:  # Roughly: as if nothing were turned.
+            if len(spots) + len(children := self.scene.child_ids(key)) > _MAX_CLUSTER:
+                return False
+            spots += [(each, x + dx, y + dy, z + dz) for each in children for dx, dy, dz in [objects[each].position]]
+        width = max(max(axis) - min(axis) for axis in list(zip(*spots, strict=True))[1:]) * inside.magnification
+        return bool(width <= 2 * self._width * math.sqrt(len(spots) / len(objects)))
+
+    @cached_property
+    def _width(self) -> float:
+        """Of the level, as twice that of the middle half of a sample."""
+        space, items = WorldSpace(self.scene), list(self.scene.objects.values())
+        spots = [space.position(item) for item in random.Random(0).choices(items, k=40)]
+        return 2 * max(axis[30] - axis[10] for axis in map(sorted, zip(*spots, strict=True)))
 
     def _holds(self, key: str, least: int) -> bool:
         """Whether this many are under it, besides those in groups."""

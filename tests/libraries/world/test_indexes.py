@@ -210,6 +210,8 @@ def ids(page):
 def test_rays_overlaps_and_near_find_what_a_search_of_everything_finds(seed, monkeypatch):
     monkeypatch.setattr(spatial_index, "_MIN_GROUP", 2 + seed % 4)
     monkeypatch.setattr(spatial_index, "_MAX_GROUPS_ENTERED", seed % 5)
+    monkeypatch.setattr(spatial_index, "_MIN_CLUSTER", 3)
+    monkeypatch.setattr(spatial_index, "_MAX_CLUSTER", 20)
     monkeypatch.setattr(box_tree, "_LEAF_SIZE", 4)
     churn, hits = Churn(seed), 0
     for step in range(40):
