@@ -267,7 +267,8 @@ class SpatialIndex(Follower):
         """Of the level, as twice that of the middle half of a sample."""
         space, items = WorldSpace(self.scene), list(self.scene.objects.values())
         spots = [space.position(item) for item in random.Random(0).choices(items, k=40)]
-        return 2 * max(axis[30] - axis[10] for axis in map(sorted, zip(*spots, strict=True)))
+        axes: list[list[float]] = [sorted(axis) for axis in zip(*spots, strict=True)]
+        return 2 * max(axis[30] - axis[10] for axis in axes)
 
     def _holds(self, key: str, least: int) -> bool:
         """Whether this many are under it, besides those in groups."""

@@ -99,7 +99,7 @@ async def test_the_command_line_prints_the_image_only_as_json(scene_host, shoot)
 
 async def test_the_drawing_process_ends_with_its_worker_and_the_next_draws_alike(scene_host, shoot):
     shot, worker = await shoot(), await scene_host.pid("scene")
-    [drawer] = psutil.Process(worker).children()
+    [drawer] = (each for each in psutil.Process(worker).children() if "drawing" in " ".join(each.cmdline()))
     os.kill(worker, signal.SIGKILL)
     await until(lambda: is_gone(drawer.pid))
     await scene_host.replaced(worker)
