@@ -80,12 +80,12 @@ def check(requests: list[Request], faults: list[Fault], views: list[View]) -> li
 
 
 def check_games(games: list[PlayedGame]) -> Iterator[Violation]:
-    """A game ends only with its own process, the scene worker or the kernel, and its seed alone decides its course."""
+    """A game ends only with its own process, the scene worker, the kernel or a rename. Its seed decides its course."""
     if len(hashes := Counter(game.state_hash for game in games if game.state_hash)) > 1:
         yield Violation(kind="diverged", message=f"The playtests of one seed ended in {dict(hashes)}.")
     for game in games:
         told = f"A {game.kind} during {sorted(game.faults)} got {game.code}: {game.message}"
-        struck = any(victim in _END_GAMES and kind != "pause" for victim, kind in game.faults)
+        struck = any((victim in _END_GAMES and kind != "pause") or kind == "rename" for victim, kind in game.faults)
         if game.code == HUNG:
             yield Violation(kind="hung", message=told)
         elif game.code and not struck and (game.started or game.code in _OF_AN_ENDED_GAME):

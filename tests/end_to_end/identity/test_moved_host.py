@@ -9,7 +9,8 @@ import pytest
 import trio
 
 from pie_contracts import PieError
-from pie_sdk import Client
+from pie_host_process.tasks import background
+from pie_sdk import Client, Worker, tool
 from pie_sdk.testing import ScriptedModel, run_host
 from rig import as_model, calls, piehost, refused, tidy_host
 
@@ -179,3 +180,23 @@ async def test_a_tree_keeps_running_with_its_blackboard_when_its_file_is_missing
             aside.rename(project / "pie/trees")
         assert [tree["isActive"] for tree in (await host.call("behavior_tree_status"))["trees"]] == [True]
         assert (await host.call("behavior_tree_get_blackboard", guard))["values"] == {"alert": True}
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize(
+    ("name", "arguments"), [("play_start", {}), ("playtest_run", {"script": "export function run() {}"})]
+)
+async def test_a_game_does_not_start_without_its_mods_when_the_folder_moves_meanwhile(tmp_path, name, arguments):
+    (project := tmp_path / "game").joinpath("pie/mods").mkdir(parents=True)
+    (project / "pie/mods/rules.js").write_text("function game_update() {}")
+
+    @tool(ns="script", primary=False, alias=True, playtest_safe=True)
+    async def first_enter_world():
+        project.rename(tmp_path / "island")
+
+    async with tidy_host(project, workers=["scene", "script"]) as host, background() as nursery:
+        nursery.start_soon(lambda: Worker("guest", [first_enter_world]).serve(project, home=host.home))
+        while "first_enter_world" not in await host.call("pie_game_entries"):  # noqa: ASYNC110
+            await trio.sleep(0.02)
+        with pytest.raises(PieError, match="folder has moved"):
+            await host.call(name, arguments)

@@ -23,6 +23,7 @@ from pie_host_javascript.steps import SCRIPT_CRASHED
 from pie_host_process.tasks import Changes, background
 from pie_host_project.files.scripts import scripts_in
 from pie_host_project.overlays import clear_overlays, open_overlay
+from pie_host_storage import folder_guard
 from pie_host_world.scene import SceneSnapshot
 from pie_host_world.transfer import pack_scene
 from pie_scene.game.protocol import Ended, Fatal, Start
@@ -37,6 +38,7 @@ from pie_sdk.client import peer_of
 log = logging.getLogger(__name__)
 
 MAX_COPIES = 8
+_MOVE_POLL_SECONDS = 0.25
 
 
 class Copies:
@@ -72,6 +74,7 @@ class Copies:
             self._starting.remove(name)
             self._changes.announce()
         self.running[name] = world
+        self._nursery.start_soon(self._follow_project, world)
         if name == PLAY:
             self._nursery.start_soon(self._end_for_an_engine, world)
         self._announce(WORLD_STARTED, world)
@@ -111,6 +114,16 @@ class Copies:
         async with background() as nursery:
             nursery.start_soon(watch)
             await world.ended.wait()
+
+    async def _follow_project(self, world: Copy) -> None:
+        while not world.end:
+            self._end_if_moved(world)
+            await trio.sleep(_MOVE_POLL_SECONDS)
+
+    def _end_if_moved(self, world: Copy) -> None:
+        """Its mods, trees and prefabs would seem to be missing."""
+        if folder_guard.has_left():
+            self.close(world, "the project's folder has moved")
 
     def close(self, world: Copy, cause: str, details: JsonObject | None = None) -> None:
         """Its `ended` is set a moment later."""
@@ -178,6 +191,7 @@ class Copies:
                 await delegate.call(name)
             except PieError as error:
                 failures.append(error)
+            self._end_if_moved(world)
             world.check_running()
         return failures
 
