@@ -5,8 +5,19 @@ import subprocess
 import sys
 from pathlib import Path
 
-TARGETS = ("spine", "start", "pi_mode", "trees", "frames", "physics", "large_scene", "spatial", "screenshots")
-OTHERS = ("trees_on_the_bus", "runner", "voice", "workbench", "scaling", "readers", "width")
+TARGETS = (
+    "spine",
+    "start",
+    "pi_mode",
+    "trees",
+    "acting_trees",
+    "frames",
+    "physics",
+    "large_scene",
+    "spatial",
+    "screenshots",
+)
+OTHERS = ("runner", "voice", "workbench", "scaling", "readers", "width")
 
 
 def run(name: str) -> list[str] | None:

@@ -8,11 +8,11 @@ from typing import Any, overload
 
 import trio
 
-from pie_contracts import JsonObject, PieError, Stamp
+from pie_contracts import JsonObject, PieError
 from pie_contracts.bus.codec import pack
 from pie_contracts.bus.schema import schema_of
-from pie_contracts.workers.trees import ActionInfo, ActionResult, ActionStart
-from pie_sdk.bus.action_lease import serve_in_tasks
+from pie_contracts.workers.trees import ActionInfo, ActionResult
+from pie_sdk.bus.action_lease import Start, serve_in_tasks
 from pie_sdk.bus.delegation import Delegate
 from pie_sdk.client import Client, peer_of
 from pie_sdk.signature import Function, Signature
@@ -25,10 +25,10 @@ class ActionRun:
 
     __slots__ = ("_client", "_event", "_id", "_updates", "stamp", "tree_id", "world")
 
-    def __init__(self, client: Client, start: ActionStart, stamp: Stamp) -> None:
+    def __init__(self, client: Client, start: Start) -> None:
         self.tree_id = start.tree_id
-        self.world = stamp.world
-        self.stamp = stamp
+        self.world = start.stamp.world
+        self.stamp = start.stamp
         self._client = client
         self._id = start.id
         self._updates: JsonObject | None = None
@@ -50,9 +50,9 @@ class ActionRun:
         finally:
             self.stamp = delegate.stamp
 
-    def _returned(self, value: object) -> ActionResult:
+    def _returned(self, value: object) -> ActionResult | None:
         if value is None and not (self._updates or self._event[0]):
-            return ActionResult(id=self._id)
+            return None
         pack([value, self._updates, self._event])  # What cannot be sent must fail this action, not its whole batch.
         return ActionResult(
             id=self._id,
@@ -72,10 +72,11 @@ class ActionFunction:
     _function: Function
     _signature: Signature
     _is_async: bool
+    _takes_arguments: bool
 
-    async def _perform(self, arguments: JsonObject, run: ActionRun) -> ActionResult:
+    async def _perform(self, arguments: JsonObject, run: ActionRun) -> ActionResult | None:
         try:
-            values = self._signature.fill(self.info.name, arguments)
+            values = self._signature.fill(self.info.name, arguments) if arguments or self._takes_arguments else {}
             if self._signature.call:
                 values[self._signature.call] = run
             return run._returned(await self._function(**values) if self._is_async else self._function(**values))
@@ -116,7 +117,9 @@ def action(
             input_schema=schema_of(signature.model),
             long=long,
         )
-        return ActionFunction(info, function, signature, is_async)
+        return ActionFunction(
+            info, function, signature, is_async, bool(signature.whole or signature.model.model_fields)
+        )
 
     return declare if function is None else declare(function)
 
@@ -140,8 +143,8 @@ async def serve_actions(
     """Run these for every tree, or for one world or tree, until cancelled. `nursery.start` returns once registered."""
     by_name = {each.info.name: each for each in actions}
 
-    def run(start: ActionStart, stamp: Stamp) -> Awaitable[ActionResult]:
-        return by_name[start.action]._perform(start.arguments, ActionRun(client, start, stamp))
+    def run(start: Start) -> Awaitable[ActionResult | None]:
+        return by_name[start.action]._perform(start.arguments, ActionRun(client, start))
 
     offered = [each.info for each in by_name.values()]
     await serve_in_tasks(client, offered, run, task_status.started, world=world, tree_id=tree_id)

@@ -91,6 +91,9 @@ class NextActions(Leased):
 
     results: list[ActionResult] = Field(default_factory=list, description="One for each start of the last batch.")
     wait_seconds: float | None = Field(default=None, ge=0, description="After this long, return an empty batch.")
+    compact: bool = Field(
+        default=False, description="The batch has `columns` for `starts`, and a start with no result has succeeded."
+    )
 
 
 class ActionStart(Model):
@@ -103,6 +106,20 @@ class ActionStart(Model):
     stamp: int = Field(default=0, description="Its tree's, as a place in the batch's `stamps`.")
 
 
+class StartColumns(Model):
+    """Starts as one list for each field, which is several times quicker to send for a crowd."""
+
+    id: list[int] = Field(default_factory=list)
+    tree_id: list[str] = Field(default_factory=list)
+    action: list[str] = Field(default_factory=list)
+    arguments: list[JsonObject] = Field(default_factory=list)
+    stamp: list[int] = Field(default_factory=list)
+
+    def rows(self) -> list[ActionStart]:
+        rows = zip(self.id, self.tree_id, self.action, self.arguments, self.stamp, strict=True)
+        return [ActionStart.model_validate(dict(zip(ActionStart.model_fields, row, strict=True))) for row in rows]
+
+
 class ActionBatch(Model):
     """What the trees of one world want of one peer. Do the cancels first, and then the starts in order."""
 
@@ -110,6 +127,7 @@ class ActionBatch(Model):
     frame: int = 0
     cancels: list[int] = Field(default_factory=list, description="Ids of long actions. They need no result.")
     starts: list[ActionStart] = Field(default_factory=list)
+    columns: StartColumns | None = Field(default=None, description="The starts, if the batch is `compact`.")
     stamps: list[Stamp] = Field(default_factory=list, description="Make any call for a tree with its stamp.")
 
 
@@ -150,4 +168,4 @@ class RelayActions(Leased):
     """A game's batch for the peer that has a lease. The answer is the results that say more than success."""
 
     game: str
-    batch: JsonObject = Field(description="As an `ActionBatch`, but each start is a list of its five values.")
+    batch: ActionBatch = Field(description="A compact one.")

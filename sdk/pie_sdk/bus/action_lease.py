@@ -5,16 +5,15 @@ import logging
 import math
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from functools import partial
-from typing import NoReturn, Protocol
+from typing import NamedTuple, NoReturn, Protocol
 
 import trio
 
-from pie_contracts import ErrorCode, PieError, Stamp
+from pie_contracts import ErrorCode, JsonObject, PieError, Stamp
 from pie_contracts.workers.trees import (
     ActionBatch,
     ActionInfo,
     ActionResult,
-    ActionStart,
     Leased,
     NextActions,
     RegisterActions,
@@ -25,17 +24,29 @@ from pie_sdk.client import Client, call_passively
 
 log = logging.getLogger(__name__)
 
-RunAction = Callable[[ActionStart, Stamp], Awaitable[ActionResult]]
-
 _CALLER_ERRORS = (ErrorCode.INVALID_ARGUMENTS, ErrorCode.TOO_LARGE, ErrorCode.FORBIDDEN, ErrorCode.BAD_MESSAGE)
 _RETRY_SECONDS = 1.0
+
+
+class Start(NamedTuple):
+    """A tree's request to start an action."""
+
+    id: int
+    tree_id: str
+    action: str
+    arguments: JsonObject
+    stamp: Stamp
+
+
+RunAction = Callable[[Start], Awaitable[ActionResult | None]]
+"""None is a success with nothing more to say."""
 
 
 class ActionExecutor(Protocol):
     """Runs the actions that a lease offers."""
 
-    async def perform(self, batch: ActionBatch) -> list[ActionResult]:
-        """One result for each start, within `ANSWER_SECONDS`. A stepped world stands still meanwhile."""
+    async def perform(self, batch: ActionBatch, starts: list[Start]) -> list[ActionResult]:
+        """Give the results that say more than success, within `ANSWER_SECONDS`. A stepped world waits for them."""
 
     def abandon(self) -> None:
         """The lease has ended, so cancel every long action. Their ids may be used again."""
@@ -100,17 +111,25 @@ class ActionLease:
         results: list[ActionResult] = []
         try:
             while True:
-                request = NextActions(lease=lease, results=results)
+                request = NextActions(lease=lease, results=results, compact=True)
                 try:
                     answer = await self._client.call("behavior_tree_actions_next", request, frame=True)
                 except PieError as error:
                     if error.code in _CALLER_ERRORS:
                         log.error("The results of actions could not be sent. %s", error.message)
                     return
-                results = await self._performer.perform(ActionBatch.model_validate(answer))
+                batch = ActionBatch.model_validate(answer)
+                results = await self._performer.perform(batch, _starts_of(batch))
         finally:
             self._id = None
             self._performer.abandon()
+
+
+def _starts_of(batch: ActionBatch) -> list[Start]:
+    if not (columns := batch.columns):
+        return []
+    stamps = map(batch.stamps.__getitem__, columns.stamp)
+    return [*map(Start._make, zip(columns.id, columns.tree_id, columns.action, columns.arguments, stamps, strict=True))]
 
 
 @contextlib.contextmanager
@@ -158,24 +177,25 @@ class _TaskPerformer:
         self._ended: list[ActionResult] = []
         self._changes = Changes()
 
-    async def perform(self, batch: ActionBatch) -> list[ActionResult]:
+    async def perform(self, batch: ActionBatch, starts: list[Start]) -> list[ActionResult]:
         if cancelled := self._running.keys() & batch.cancels:
             for run_id in cancelled:
                 self._running[run_id].cancel()
             # One action's `finally` must not undo what the next has begun.
             await self._changes.until(lambda: cancelled.isdisjoint(self._running))
-        results = []
+        results, done = [], 0
         with trio.move_on_after(seconds := self._batch_seconds):
-            for start in batch.starts:
+            for start in starts:
                 if start.action in self._long:
                     scope = self._running[start.id] = trio.CancelScope()
-                    self._nursery.start_soon(self._run_long, start, batch.stamps[start.stamp], scope)
+                    self._nursery.start_soon(self._run_long, start, scope)
                     results.append(ActionResult(id=start.id, status="running"))
-                else:
-                    results.append(await self._run(start, batch.stamps[start.stamp]))
+                elif result := await self._run(start):
+                    results.append(result)
+                done += 1
             return results
         too_slow = f"A frame's actions did not end within {seconds:g} s. Register a slow one with `long: true`."
-        return results + [ActionResult.defect(start.id, too_slow) for start in batch.starts[len(results) :]]
+        return results + [ActionResult.defect(start.id, too_slow) for start in starts[done:]]
 
     def abandon(self) -> None:
         for scope in self._running.values():
@@ -187,9 +207,9 @@ class _TaskPerformer:
         ended, self._ended = self._ended, []
         return ended
 
-    async def _run_long(self, start: ActionStart, stamp: Stamp, scope: trio.CancelScope) -> None:
+    async def _run_long(self, start: Start, scope: trio.CancelScope) -> None:
         with scope:
-            result = await self._run(start, stamp)
+            result = await self._run(start) or ActionResult(id=start.id)
             if not scope.cancel_called:
                 self._ended.append(result)
         if self._running.get(start.id) is scope:

@@ -155,8 +155,8 @@ def test_sight_has_a_range_and_a_field_and_is_blocked_by_what_is_solid():
     game = Driver(floor(), guard(), guard((0, 1.01, 6), "Thief"), block("Hedge", (3, 0.75, 0), (1, 1.5, 2))).game
 
     def ask(kind, target, **options):
-        result = sense(1, kind(object="Guard", target=target, **options), game.poses, game.is_blocked)
-        return result.status == "success", result.result
+        result = sense(kind(object="Guard", target=target, **options), game.poses, game.is_blocked)
+        return result.success, result.result
 
     found = {"distance": 6, "position": [0, 1.01, 6]}
     assert ask(CanSee, "Thief", field_of_view=10) == ask(Distance, "Thief", within=6) == (True, found)
@@ -170,7 +170,7 @@ def test_sensing_follows_edits_of_names_parents_and_what_is_active():
 
     def sees():
         game = driver.game
-        return sense(1, CanSee(object="Guard", target="thief"), game.poses, game.is_blocked).status == "success"
+        return sense(CanSee(object="Guard", target="thief"), game.poses, game.is_blocked).success
 
     assert not sees()
     driver.put(Shield=driver["Shield"].but(parent="Guard", position=(0, 0, 3)))

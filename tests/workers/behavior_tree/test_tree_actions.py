@@ -22,16 +22,16 @@ class Game:
     def __init__(self):
         self.batches = []
 
-    async def perform(self, batch):
-        self.batches.append(batch)
-        return [ActionResult(id=s.id, status="running" if s.action == "walk" else "success") for s in batch.starts]
+    async def perform(self, batch, starts):
+        self.batches.append((batch, starts))
+        return [ActionResult(id=s.id, status="running" if s.action == "walk" else "success") for s in starts]
 
     def abandon(self):
         pass
 
     def take(self):
         batches, self.batches = self.batches, []
-        return [(b.frame, len(b.cancels), [f"{s.tree_id}.{s.action}" for s in b.starts]) for b in batches]
+        return [(b.frame, len(b.cancels), [f"{s.tree_id}.{s.action}" for s in starts]) for b, starts in batches]
 
 
 @contextlib.asynccontextmanager
@@ -146,7 +146,7 @@ async def test_a_stepped_world_runs_its_own_trees_frame_by_frame():
             health = await host.call("health")
             assert (health["playModeActive"], health["behaviorTreeActiveCount"]) == (True, 3)
             await host.call("play_step")
-            walk = game.batches[-1].starts[0].id
+            walk = game.batches[-1][1][0].id
             assert game.take() == [(1, 0, [f"a.{action}", f"b.{action}"]) for action in ("step", "step", "walk")]
 
             assert await step(600) == []

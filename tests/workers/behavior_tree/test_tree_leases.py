@@ -7,7 +7,6 @@ from pie_behavior_tree.leases import Leases
 from pie_contracts import PieError, Stamp
 from pie_contracts.workers.trees import (
     ANSWER_SECONDS,
-    ActionBatch,
     ActionInfo,
     ActionResult,
     NextActions,
@@ -55,7 +54,7 @@ async def table():
 
 async def poll(lease, *results, wait=0):
     request = NextActions(lease=lease.id, results=list(results), wait_seconds=wait)
-    return ActionBatch.model_validate(await lease.next(request))
+    return await lease.next(request)
 
 
 async def test_a_trees_own_action_wins_then_its_worlds_then_the_latest(table):
@@ -97,6 +96,17 @@ async def test_a_missing_or_improper_result_fails_only_its_own_action(table):
     assert await table.error("a") is None
     assert "not registered as `long`" in await table.error("b")
     assert "gave no result" in await table.error("c")
+
+
+async def test_a_compact_batch_has_columns_and_needs_results_only_for_what_did_not_just_succeed(table):
+    lease = table.offer()
+    await table.put(State.RUNNING, "a", "b")
+    batch = await lease.next(NextActions(lease=lease.id, compact=True))
+    assert (batch.starts, batch.columns.tree_id, batch.columns.action) == ([], ["a", "b"], ["act", "act"])
+    failed = ActionResult(id=batch.columns.id[1], status="failure", error="Too far.")
+    await lease.next(NextActions(lease=lease.id, compact=True, results=[failed], wait_seconds=0))
+    assert (await table.error("a"), await table.error("b")) == (None, "act: Too far.")
+    assert not table.world.trees["a"].tree.running_actions()
 
 
 async def test_a_start_that_is_cancelled_while_its_peer_is_busy_is_never_sent(table):

@@ -1,28 +1,30 @@
 """The peers that have registered actions: what each is to be sent, what it has yet to answer, and who is told of it."""
 
 import contextlib
-import itertools
 import math
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import trio
 
-from pie_contracts import ErrorCode, JsonObject, PieError
+from pie_contracts import ErrorCode, PieError
 from pie_contracts.workers.trees import (
     ANSWER_SECONDS,
     LEASE_ENDED,
+    ActionBatch,
     ActionResult,
     FollowLeases,
     LeaseNews,
     NextActions,
     RegisterActions,
     RelayActions,
+    StartColumns,
 )
-from pie_host_game.trees.offers import Batch, Offer, Offers, by_name
+from pie_host_game.trees.offers import Batch, Offer, Offers, by_name, outcomes_of
 from pie_host_process.tasks import Changes
+from pie_host_trees.engine import ActionOutcome
 from pie_sdk.bus.game_tasks import TaskDriver
 from pie_sdk.bus.peer import new_call_id
 
@@ -41,9 +43,10 @@ class _Run(NamedTuple):
 class _Delivery:
     """A batch for a peer, with the ids that the peer knows."""
 
-    batch: JsonObject
-    ids: dict[int, int]
-    """The world's, by the peer's."""
+    batch: ActionBatch
+    columns: StartColumns
+    runs: list[int]
+    """For each start, the id that its world knows."""
     results: list[ActionResult] | None = None
 
 
@@ -65,7 +68,7 @@ class Lease:
         self.cause = f"did not answer within {ANSWER_SECONDS:g} s"
         self._driver, self._receivers = driver, receivers
         self._changes = Changes()
-        self._run_ids = itertools.count(1)
+        self._next_id = 1
         self._long: dict[int, _Run] = {}
         self._outbox: deque[_Delivery] = deque()
         self._sent: _Delivery | None = None
@@ -81,16 +84,16 @@ class Lease:
         actions = [each.info for each in self.offer.actions.values()]
         return RegisterActions(actions=actions, world=self.offer.world, tree_id=self.offer.tree_id, lease=self.id)
 
-    async def perform(self, batch: Batch) -> list[ActionResult]:
+    async def perform(self, batch: Batch) -> dict[int, ActionOutcome]:
         """For the trees of this process."""
-        return await self._driver.outside(self.deliver, batch.plain(), self._receivers[batch.world])
+        return outcomes_of(await self._driver.outside(self.deliver, batch.compact(), self._receivers[batch.world]))
 
     def abandon(self, receiver: Receiver) -> None:
         """Cancel the long actions of a world that has ended."""
         if runs := [run.id for run in self._long.values() if run.receiver == receiver]:
-            self._post({"cancels": runs, "starts": []}, receiver)
+            self._post(ActionBatch(cancels=runs), receiver)
 
-    async def deliver(self, batch: JsonObject, receiver: Receiver) -> list[ActionResult]:
+    async def deliver(self, batch: ActionBatch, receiver: Receiver) -> list[ActionResult]:
         delivery = self._post(batch, receiver)
         await self._changes.until(lambda: delivery.results is not None or self.ended)
         if delivery.results is None:
@@ -106,12 +109,12 @@ class Lease:
         for receiver, own in by_world.items():
             receiver(own)
 
-    async def next(self, request: NextActions) -> JsonObject:
+    async def next(self, request: NextActions) -> ActionBatch:
         if self._polled:
             raise PieError(ErrorCode.INVALID_ARGUMENTS, "This lease is being polled already. Poll once at a time.")
         results = {result.id: result for result in request.results}
         if sent := self._sent:
-            sent.results, self._sent = self._answers_to(sent, results), None
+            sent.results, self._sent = self._answers_to(sent, results, compact=request.compact), None
             self._changes.announce()
         self.receive(results.values())
         self._polled, self._life.deadline = True, math.inf
@@ -124,50 +127,53 @@ class Lease:
             raise
         self._polled, self._life.deadline = False, trio.current_time() + ANSWER_SECONDS
         self._sent = self._outbox.popleft() if self._outbox else None
-        empty = {"world": "", "frame": 0, "cancels": [], "starts": [], "stamps": []}
-        return empty | self._sent.batch if self._sent else empty
+        if not (sent := self._sent):
+            return ActionBatch()
+        if request.compact:
+            return sent.batch.model_copy(update={"columns": sent.columns})
+        starts = sent.columns.rows()
+        return sent.batch.model_copy(update={"starts": starts})
 
     async def live(self) -> None:
         with self._life:
             await trio.sleep_forever()
         self._changes.announce()
 
-    def _post(self, batch: JsonObject, receiver: Receiver) -> _Delivery:
-        cancelled = {_Run(receiver, run) for run in batch["cancels"]}
+    def _post(self, batch: ActionBatch, receiver: Receiver) -> _Delivery:
+        cancelled = {_Run(receiver, run) for run in batch.cancels}
         cancels = [key for key, run in self._long.items() if run in cancelled] if cancelled else []
         for key in cancels:
             del self._long[key]
-        long = {name for name, action in self.offer.actions.items() if action.long}
-        ids: dict[int, int] = {}
-        starts: list[dict[str, Any]] = []
-        for (run, tree_id, action, arguments, stamp), key in zip(batch["starts"], self._run_ids, strict=False):
-            ids[key] = run
-            starts.append({"id": key, "treeId": tree_id, "action": action, "arguments": arguments, "stamp": stamp})
+        given = batch.columns or StartColumns()
+        first, self._next_id = self._next_id, self._next_id + len(given.id)
+        columns = given.model_copy(update={"id": [*range(first, self._next_id)]})
+        long = self._long_actions()
+        for key, run, action in zip(columns.id, given.id, given.action, strict=True):
             if action in long:
                 self._long[key] = _Run(receiver, run)
-        self._outbox.append(delivery := _Delivery(batch | {"cancels": cancels, "starts": starts}, ids))
+        bare = batch.model_copy(update={"cancels": cancels, "columns": None})
+        self._outbox.append(delivery := _Delivery(bare, columns, given.id))
         self._changes.announce()
         return delivery
 
-    def _answers_to(self, sent: _Delivery, results: dict[int, ActionResult]) -> list[ActionResult]:
+    def _answers_to(self, sent: _Delivery, results: dict[int, ActionResult], *, compact: bool) -> list[ActionResult]:
         """Takes them out of `results`, and gives those that say more than success."""
-        answers = []
-        for key, run in sent.ids.items():
-            if not (result := results.pop(key, None)):
-                result = ActionResult.defect(run, "Its peer gave no result.")
-            if result.status != "running":
+        answers, long = [], self._long_actions()
+        for key, run, action in zip(sent.columns.id, sent.runs, sent.columns.action, strict=True):
+            result = results.pop(key, None) or (
+                None if compact else ActionResult.defect(run, "Its peer gave no result.")
+            )
+            if not result or result.status != "running":
                 self._long.pop(key, None)
-            elif not self._is_long(sent, key):
+            elif key not in self._long and action not in long:  # A long one may have been cancelled, or ended, since.
                 result = ActionResult.defect(run, 'It answered "running", but was not registered as `long`.')
-            if not result.is_plain_success:
+            if result and not result.is_plain_success:
                 result.id = run
                 answers.append(result)
         return answers
 
-    def _is_long(self, sent: _Delivery, key: int) -> bool:
-        """It may have been cancelled since, or have reported its end before this answer."""
-        action = self.offer.actions.get(sent.batch["starts"][key - next(iter(sent.ids))]["action"])
-        return key in self._long or bool(action and action.long)
+    def _long_actions(self) -> set[str]:
+        return {name for name, action in self.offer.actions.items() if action.long}
 
 
 @dataclass(eq=False)

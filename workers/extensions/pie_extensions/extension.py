@@ -11,14 +11,14 @@ from pie_contracts.bus.capability import Hook
 from pie_contracts.bus.codec import fingerprint
 from pie_contracts.bus.hooks import HookedCall
 from pie_contracts.workers.extensions import ExtensionInfo
-from pie_contracts.workers.trees import ANSWER_SECONDS, ActionInfo, ActionResult, ActionStart
+from pie_contracts.workers.trees import ANSWER_SECONDS, ActionInfo, ActionResult
 from pie_extensions.jobs import JobKind
 from pie_extensions.runtime import WORKER, ExtensionRuntime, Launcher
 from pie_extensions.versions import ExtensionVersion
 from pie_host_javascript.actions import actions_by_tree, sendable
 from pie_host_javascript.steps import read_sent
 from pie_sdk import Call, Tool, tool
-from pie_sdk.bus.action_lease import serve_in_tasks
+from pie_sdk.bus.action_lease import Start, serve_in_tasks
 
 log = logging.getLogger(__name__)
 
@@ -105,9 +105,10 @@ class LoadedExtension:
     async def _offer(
         self, tree_id: str | None, actions: list[ActionInfo], offered: trio.Event, scope: trio.CancelScope
     ) -> None:
-        async def run(start: ActionStart, stamp: Stamp) -> ActionResult:
+        async def run(start: Start) -> ActionResult:
+            given = {"action": start.action, "treeId": start.tree_id, "arguments": start.arguments, "id": start.id}
             try:
-                answer = await self._perform("action", {"start": start.wire(), "scope": tree_id}, None, stamp)
+                answer = await self._perform("action", {"start": given, "scope": tree_id}, None, start.stamp)
                 return sendable(read_sent(ActionResult, answer).model_copy(update={"id": start.id}))
             except PieError as error:
                 return ActionResult.defect(start.id, error.message)

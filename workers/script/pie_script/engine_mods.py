@@ -20,7 +20,7 @@ from pie_host_project.files.scripts import read_script, scripts_in
 from pie_host_trees.engine import ActionRequest
 from pie_script.resources import Resources
 from pie_script.sandboxed import SandboxedContext
-from pie_sdk.bus.action_lease import ActionLease, offering
+from pie_sdk.bus.action_lease import ActionLease, Start, offering
 from pie_sdk.bus.delegation import Delegate
 from pie_sdk.bus.game_tasks import RemoteCaller, RemoteClock, TaskDriver
 from pie_sdk.client import peer_of
@@ -86,11 +86,9 @@ class _Executor:
     _driver: TaskDriver
     _performer: ModPerformer
 
-    async def perform(self, batch: ActionBatch) -> list[ActionResult]:
-        starts = [ActionRequest(each.id, each.tree_id, each.action, each.arguments, "") for each in batch.starts]
-        said = await self._driver.inside(self._performer.perform(Batch(batch.world, starts, cancels=batch.cancels)))
-        by_id = {result.id: result for result in said}
-        return [by_id.get(start.id) or ActionResult(id=start.id) for start in starts]
+    async def perform(self, batch: ActionBatch, starts: list[Start]) -> list[ActionResult]:
+        own = Batch(batch.world, [ActionRequest(*start[:4], "") for start in starts], cancels=batch.cancels)
+        return await self._driver.inside(self._performer.results_of(own))
 
     def abandon(self) -> None:
         self._performer.abandon()

@@ -4,17 +4,20 @@ import math
 from collections.abc import Callable, Collection
 
 from pie_contracts import Vector3
-from pie_contracts.workers.trees import ActionResult
 from pie_host_game.actions.catalog import CanSee, Distance
 from pie_host_game.actions.targets import bearing_of, position_in_reach
 from pie_host_game.physics.vectors import rounded
 from pie_host_game.poses import Poses
+from pie_host_trees.engine import ActionOutcome
 
 IsBlocked = Callable[[Vector3, Vector3, Collection[str]], bool]
 """Whether anything but these objects is between two different points."""
 
+UNSEEN = ActionOutcome(False)
+"""It has no result, so the blackboard keeps where the target was last seen."""
 
-def sense(run: int, args: Distance | CanSee, poses: Poses, is_blocked: IsBlocked) -> ActionResult:
+
+def sense(args: Distance | CanSee, poses: Poses, is_blocked: IsBlocked) -> ActionOutcome:
     objects, subject, there = poses.scene.objects, poses.lookups[args.object], args.target
     if isinstance(there, str):
         target = poses.lookups[there]
@@ -31,8 +34,7 @@ def sense(run: int, args: Distance | CanSee, poses: Poses, is_blocked: IsBlocked
             and (widest == 180 or abs(bearing_of(poses, objects[subject.id], there)) <= widest)
             and (eye == there or not is_blocked(eye, there, subject.bodies | target.bodies))
         ):
-            # With no result, the blackboard keeps where the target was last seen.
-            return ActionResult(id=run, status="failure")
+            return UNSEEN
     found = {"distance": round(distance * 1e4) / 1e4, "position": [*rounded(there, 1e4)]}
     is_far = type(args) is Distance and args.within is not None and distance > args.within
-    return ActionResult(id=run, status="failure" if is_far else "success", result=found)
+    return ActionOutcome(not is_far, found, result_is_data=True)

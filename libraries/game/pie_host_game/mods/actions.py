@@ -6,7 +6,8 @@ from collections.abc import Awaitable, Callable, Sequence
 from pie_contracts import JsonObject
 from pie_contracts.workers.trees import ActionInfo, ActionResult
 from pie_host_game.mods.host import Offering
-from pie_host_game.trees.offers import Batch
+from pie_host_game.trees.offers import Batch, outcomes_of
+from pie_host_trees.engine import ActionOutcome
 
 _NOT_LONG = "It was still running after its calls were answered. If it waits for time, register it with `long: true`."
 
@@ -45,7 +46,11 @@ class ModPerformer:
         self._running: dict[int, int] = {}
         """Numbers by id."""
 
-    async def perform(self, batch: Batch) -> list[ActionResult]:
+    async def perform(self, batch: Batch) -> dict[int, ActionOutcome]:
+        return outcomes_of(await self.results_of(batch))
+
+    async def results_of(self, batch: Batch) -> list[ActionResult]:
+        """Those that say more than success."""
         runs, ended = self._runs, self._runs.ended
         numbered = list(zip(batch.starts, runs.numbers, strict=False))
         starts = [(number, start.action, start.tree_id, start.arguments) for start, number in numbered]

@@ -7,8 +7,8 @@ from typing import Protocol
 
 from pie_contracts import ErrorCode, JsonObject, PieError, Stamp
 from pie_contracts.errors import did_you_mean
-from pie_contracts.workers.trees import ActionInfo, ActionResult
-from pie_host_trees.engine import RECORD_ACTION, ActionRequest
+from pie_contracts.workers.trees import ActionBatch, ActionInfo, ActionResult, StartColumns
+from pie_host_trees.engine import RECORD_ACTION, ActionOutcome, ActionRequest
 
 
 @dataclass(slots=True)
@@ -22,20 +22,60 @@ class Batch:
     cancels: list[int] = field(default_factory=list)
     frame: int = 0
 
-    def plain(self) -> JsonObject:
-        """As `RelayActions` has it. Most trees share their stamp, so each is there once."""
+    def compact(self) -> ActionBatch:
+        """Most trees share their stamp, so each is there once."""
         stamps = {id(stamp): stamp for stamp in self.stamps}
         places = {identity: place for place, identity in enumerate(stamps)}
-        starts = [(*start[:4], places[id(stamp)]) for start, stamp in zip(self.starts, self.stamps, strict=True)]
-        shared = [stamp.wire() for stamp in stamps.values()]
-        return {"world": self.world, "frame": self.frame, "cancels": self.cancels, "starts": starts, "stamps": shared}
+        ids, trees, actions, arguments, _ = map(list, zip(*self.starts, strict=True)) if self.starts else ([],) * 5
+        columns = StartColumns.model_construct(
+            id=ids, tree_id=trees, action=actions, arguments=arguments, stamp=[places[id(each)] for each in self.stamps]
+        )
+        return ActionBatch(
+            world=self.world, frame=self.frame, cancels=self.cancels, columns=columns, stamps=[*stamps.values()]
+        )
+
+
+class StillRunning(ActionOutcome):
+    """The answer of a long action that has not ended. Only its `updates` count."""
+
+
+def defect(error: str) -> ActionOutcome:
+    return ActionOutcome(False, error=error, broken=True)
+
+
+def outcomes_of(results: Iterable[ActionResult]) -> dict[int, ActionOutcome]:
+    return {
+        each.id: (StillRunning if each.status == "running" else ActionOutcome)(
+            each.status == "success",
+            each.result,
+            each.error,
+            each.blackboard_updates or {},
+            each.event_type,
+            each.event,
+            bool(each.broken),
+        )
+        for each in results
+    }
+
+
+def result_of(run: int, outcome: ActionOutcome) -> ActionResult:
+    return ActionResult(
+        id=run,
+        status="running" if isinstance(outcome, StillRunning) else "success" if outcome.success else "failure",
+        result=outcome.result,
+        error=outcome.error,
+        blackboard_updates=dict(outcome.updates) or None,
+        event_type=outcome.event_type,
+        event=outcome.event,
+        broken=outcome.broken or None,
+    )
 
 
 class Performer(Protocol):
     """Runs the actions of an offer."""
 
-    async def perform(self, batch: Batch) -> list[ActionResult]:
-        """A start that has no result has succeeded. `NOT_RUN` says that the offer was lost before any began."""
+    async def perform(self, batch: Batch) -> dict[int, ActionOutcome]:
+        """By id. A start that has none has succeeded. `NOT_RUN` says that the offer was lost before any began."""
 
 
 class RegisteredAction:
@@ -137,7 +177,9 @@ def _coercer(info: ActionInfo) -> Callable[[JsonObject], tuple[JsonObject, str |
         raise PieError(ErrorCode.INVALID_ARGUMENTS, f"The inputSchema of {info.name} is unusable: {cause}.") from None
 
     def coerce(arguments: JsonObject) -> tuple[JsonObject, str | None]:
-        converted, problems = coercion.coerce_and_check(validator, info.input_schema, arguments, "args")
+        plain = dict(arguments)  # Coercion takes no subclass, and fixed arguments are one.
+        converted, problems = coercion.coerce_and_check(validator, info.input_schema, plain, "args")
+        converted = arguments if converted is plain else converted
         return converted, f"Wrong arguments for {info.name}. {' '.join(problems)}" if problems else None
 
     return coerce

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from pie_contracts import ErrorCode, JsonObject, PieError, Stamp
 from pie_contracts.workers.trees import ActionResult
 from pie_host_game.tasks import Task, Tasks
-from pie_host_game.trees.offers import Batch, Offer, Offers
+from pie_host_game.trees.offers import Batch, Offer, Offers, StillRunning, defect, outcomes_of
 from pie_host_trees.engine import ActionOutcome, ActionRequest, TreeEngine
 from pie_host_trees.spec.invocation import derived
 
@@ -44,7 +44,7 @@ class ActionRouter:
         self._long: dict[int, _LongRun] = {}
         self._again: dict[int, ActionRequest] = {}
         """Their offer was lost with its worker, and is expected back."""
-        self._answers: list[tuple[int, ActionResult | None]] = []
+        self._answers: list[tuple[int, ActionOutcome]] = []
 
     @property
     def has_work(self) -> bool:
@@ -65,11 +65,11 @@ class ActionRouter:
         for start in starts:
             run, tree_id, name, given, path = start
             if not (offer := find(name, world, tree_id)):
-                self._answers.append((run, ActionResult.defect(run, self._offers.unknown(name, world))))
+                self._answers.append((run, defect(self._offers.unknown(name, world))))
                 continue
             arguments, problem = derived(given, "coerced", (action := offer.actions[name]).coerce)
             if problem:
-                self._answers.append((run, ActionResult.defect(run, problem)))
+                self._answers.append((run, defect(problem)))
                 continue
             if action.long:
                 self._long[run] = _LongRun(start, stamps[run], offer)
@@ -85,19 +85,19 @@ class ActionRouter:
 
     def receive(self, results: Iterable[ActionResult]) -> None:
         """For long actions. A result for what has been cancelled is dropped."""
-        self._answers += [(result.id, result) for result in results if result.id in self._long]
+        self._answers += outcomes_of(result for result in results if result.id in self._long).items()
         self._on_mail()
 
     def deliver(self) -> None:
         """In the order in which the actions were started, whoever answered first."""
         answers, self._answers, finish, long = self._answers, [], self._engine.finish, self._long
         answers.sort(key=itemgetter(0))
-        for run, result in answers:
-            if result is None or result.status != "running":
+        for run, outcome in answers:
+            if type(outcome) is not StillRunning:
                 long.pop(run, None)
-                finish(run, _outcome(result) if result else _PLAIN_SUCCESS)
-            elif result.blackboard_updates and run in long:
-                self._on_updates(long[run].start, result.blackboard_updates)
+                finish(run, outcome)
+            elif outcome.updates and run in long:
+                self._on_updates(long[run].start, dict(outcome.updates))
 
     def offer_ended(self, offer: Offer) -> None:
         """Its actions fail. If it was only lost, they start again, but for instant ones that it may have in hand."""
@@ -109,7 +109,7 @@ class ActionRouter:
         for batch in filter(None, batches):
             self._take_back(offer, batch)
         in_hand = {start.id for start in self.busy[offer][0].starts} if offer in self.busy else set()
-        settled = in_hand | {run for run, result in self._answers if not result or result.status != "running"}
+        settled = in_hand | {run for run, outcome in self._answers if type(outcome) is not StillRunning}
         runs = [each for run, each in self._long.items() if each.offer is offer and run not in settled]
         self._take_back(offer, Batch(self._world, [run.start for run in runs], [run.stamp for run in runs]))
 
@@ -137,7 +137,7 @@ class ActionRouter:
 
     async def _perform(self, offer: Offer, batch: Batch) -> None:
         try:
-            results = {result.id: result for result in await offer.performer.perform(batch)}
+            outcomes = await offer.performer.perform(batch)
         except PieError as error:
             del self.busy[offer]
             if error.code == ErrorCode.NOT_RUN:
@@ -147,7 +147,7 @@ class ActionRouter:
                 self._fail(batch, error.message)
         else:
             del self.busy[offer]
-            self._answers += [(start.id, results.get(start.id)) for start in batch.starts]
+            self._answers += [(start.id, outcomes.get(start.id, _PLAIN_SUCCESS)) for start in batch.starts]
         if offer.ended:
             self.offer_ended(offer)
         self.send(offer)
@@ -164,12 +164,5 @@ class ActionRouter:
             self._fail(batch, f"The peer that registered it {offer.ended}.")
 
     def _fail(self, batch: Batch, error: str) -> None:
-        self._answers += [(start.id, ActionResult.defect(start.id, error)) for start in batch.starts]
+        self._answers += [(start.id, defect(error)) for start in batch.starts]
         self._on_mail()
-
-
-def _outcome(result: ActionResult) -> ActionOutcome:
-    success, updates = result.status == "success", result.blackboard_updates or {}
-    return ActionOutcome(
-        success, result.result, result.error, updates, result.event_type, result.event, bool(result.broken)
-    )

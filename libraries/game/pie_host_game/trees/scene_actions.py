@@ -11,8 +11,8 @@ from pie_host_game.actions.motions import Motions
 from pie_host_game.actions.sensors import sense
 from pie_host_game.frames import Participant
 from pie_host_game.game_frames import GameFrames
-from pie_host_game.trees.offers import Batch
-from pie_host_trees.engine import ActionRequest
+from pie_host_game.trees.offers import Batch, StillRunning, defect
+from pie_host_trees.engine import ActionOutcome, ActionRequest
 from pie_host_trees.spec.invocation import derived
 
 _READERS = {action.name: partial(arguments_of, action.name) for action in ACTIONS}
@@ -20,10 +20,8 @@ _DEFECTS = (ErrorCode.AMBIGUOUS, ErrorCode.NOT_RUN)
 """Once the arguments have been read, any other error says that an object is gone, switched off or out of reach."""
 
 
-def failure_of(run: int, error: PieError) -> ActionResult:
-    if error.code in _DEFECTS:
-        return ActionResult.defect(run, error.message)
-    return ActionResult(id=run, status="failure", error=error.message)
+def failure_of(error: PieError) -> ActionOutcome:
+    return ActionOutcome(False, error=error.message, broken=error.code in _DEFECTS)
 
 
 class SceneActions:
@@ -36,10 +34,10 @@ class SceneActions:
         self._report = report
         world.start_part(self._move())
 
-    async def perform(self, batch: Batch) -> list[ActionResult]:
+    async def perform(self, batch: Batch) -> dict[int, ActionOutcome]:
         for run in batch.cancels:
             self._motions.cancel(run)
-        return [*map(self._answer, batch.starts)]
+        return {start.id: self._answer(start) for start in batch.starts}
 
     async def _move(self) -> None:
         while True:
@@ -47,22 +45,22 @@ class SceneActions:
             if ended := self._motions.advance():
                 self._report(ended)
 
-    def _answer(self, start: ActionRequest) -> ActionResult:
+    def _answer(self, start: ActionRequest) -> ActionOutcome:
         try:
             args = derived(start.arguments, "read", _READERS[start.action])
         except PieError as error:
-            return ActionResult.defect(start.id, error.message)
+            return defect(error.message)
         try:
             if type(args) is Distance or type(args) is CanSee:  # `isinstance` is slow to say no of a pydantic model.
-                return sense(start.id, args, self._game.poses, self._game.is_blocked)
+                return sense(args, self._game.poses, self._game.is_blocked)
             assert isinstance(args, MoveTo | LookAt)
             self._motions.start(start.id, args)
         except PieError as error:
             if error.code not in _DEFECTS:
                 self._note_missing(start, args)
-            return failure_of(start.id, error)
+            return failure_of(error)
         self._clock.wake()
-        return ActionResult(id=start.id, status="running")
+        return StillRunning(False)
 
     def _note_missing(self, start: ActionRequest, args: ActionArguments) -> None:
         if missing := self._game.missing:

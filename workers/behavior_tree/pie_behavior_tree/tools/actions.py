@@ -1,7 +1,5 @@
 """The capabilities by which a game offers actions, and the one by which a model finds them."""
 
-from typing import cast
-
 import trio
 
 from pie_behavior_tree.worlds import TreeWorlds
@@ -43,8 +41,7 @@ class ActionTools:
     @tool(kind="rpc", read_only=True, summed=True, timeout=0)
     async def behavior_tree_actions_next(self, args: NextActions) -> ActionBatch:
         """Answer the last batch of actions, and wait for the next. Cancelling it ends the lease."""
-        batch = await self._worlds.leases.named(args.lease).next(args)
-        return cast(ActionBatch, batch)  # As plain data, since a model for each of a crowd's starts would be slow.
+        return await self._worlds.leases.named(args.lease).next(args)
 
     @tool(kind="rpc", read_only=True, summed=True)
     async def behavior_tree_actions_report(self, args: ReportActions) -> None:

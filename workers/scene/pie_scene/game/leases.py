@@ -10,9 +10,10 @@ import trio
 from pydantic import TypeAdapter
 
 from pie_contracts import ErrorCode, PieError, Progress
-from pie_contracts.workers.trees import ActionResult, FollowLeases, LeaseNews
+from pie_contracts.workers.trees import ActionResult, FollowLeases, LeaseNews, RelayActions
 from pie_host_game.tasks import until
-from pie_host_game.trees.offers import Batch, Offer, Offers, by_name
+from pie_host_game.trees.offers import Batch, Offer, Offers, by_name, outcomes_of
+from pie_host_trees.engine import ActionOutcome
 from pie_sdk import Client
 from pie_sdk.bus.game_tasks import TaskDriver
 from pie_sdk.bus.peer import new_call_id
@@ -30,11 +31,11 @@ class _Relay:
     _game: str
     _lease: str
 
-    async def perform(self, batch: Batch) -> list[ActionResult]:
-        request = {"game": self._game, "lease": self._lease, "batch": batch.plain()}
+    async def perform(self, batch: Batch) -> dict[int, ActionOutcome]:
+        request = RelayActions(game=self._game, lease=self._lease, batch=batch.compact())
         call = partial(self._client.call, "behavior_tree_actions_relay", request, frame=True)
         try:
-            return _RESULTS.validate_python(await self._driver.outside(call))
+            return outcomes_of(_RESULTS.validate_python(await self._driver.outside(call)))
         except PieError as error:
             if error.code == ErrorCode.OUTCOME_UNKNOWN:
                 raise PieError(error.code, "The behavior_tree worker stopped with it in hand.") from None

@@ -1,7 +1,6 @@
 """Offering the scene's actions to the trees of the authored world and of an engine's. A game has its own."""
 
 from collections.abc import Awaitable, Callable, Collection
-from functools import partial
 
 import trio
 from pydantic import ValidationError
@@ -9,39 +8,27 @@ from pydantic import ValidationError
 from pie_contracts import ErrorCode, JsonObject, PieError, Stamp, Vector3
 from pie_contracts.bus.engines import EngineInfo
 from pie_contracts.bus.wire import AUTHORED
-from pie_contracts.workers.trees import ANSWER_SECONDS, ActionBatch, ActionResult, ActionStart
+from pie_contracts.workers.trees import ANSWER_SECONDS, ActionBatch, ActionResult
 from pie_contracts.world.scene import CastRay, Inspected, RayHit
 from pie_host_game.actions.catalog import ACTIONS, ActionArguments, CanSee, Distance, arguments_of
-from pie_host_game.actions.sensors import sense
+from pie_host_game.actions.sensors import UNSEEN, sense
 from pie_host_game.poses import Poses
+from pie_host_game.trees.offers import defect, result_of
 from pie_host_game.trees.scene_actions import failure_of
+from pie_host_trees.engine import ActionOutcome
 from pie_host_world.raycast import cast_ray
 from pie_host_world.scene import HierarchyError, Scene, SceneObject
 from pie_scene.spatial_queries import query_shapes
 from pie_scene.state import WorkerState
 from pie_sdk import Client
-from pie_sdk.bus.action_lease import offering
-
-
-async def _answer(
-    start: ActionStart, act: Callable[[ActionStart, ActionArguments], Awaitable[ActionResult]]
-) -> ActionResult:
-    try:
-        args = arguments_of(start.action, start.arguments)
-    except PieError as error:
-        return ActionResult.defect(start.id, error.message)
-    try:
-        return await act(start, args)
-    except PieError as error:
-        return failure_of(start.id, error)
+from pie_sdk.bus.action_lease import Start, offering
 
 
 async def _sense_with_awaited_ray(
-    run: int,
     args: Distance | CanSee,
     poses: Poses,
     is_blocked: Callable[[Vector3, Vector3, Collection[str]], Awaitable[bool]],
-) -> ActionResult:
+) -> ActionOutcome:
     """The line of sight is the last thing that `sense` asks about, so it can be tried afterwards."""
     lines: list[tuple[Vector3, Vector3, Collection[str]]] = []
 
@@ -49,8 +36,8 @@ async def _sense_with_awaited_ray(
         lines.append((eye, point, ignored))
         return False
 
-    result = sense(run, args, poses, note)
-    return ActionResult(id=run, status="failure") if lines and await is_blocked(*lines[0]) else result
+    outcome = sense(args, poses, note)
+    return UNSEEN if lines and await is_blocked(*lines[0]) else outcome
 
 
 class LevelActions:
@@ -63,23 +50,31 @@ class LevelActions:
         async with offering(self._state.context, ACTIONS, self, passive=True):
             await trio.sleep_forever()
 
-    async def perform(self, batch: ActionBatch) -> list[ActionResult]:
+    async def perform(self, batch: ActionBatch, starts: list[Start]) -> list[ActionResult]:
         try:
             engine = await self._state.engine_in(batch.world)
         except PieError as failure:
-            return [ActionResult(id=start.id, status="failure", error=failure.message) for start in batch.starts]
-        if engine:
-            sensors = EngineSensors(self._state.context, engine)
-            return [await sensors.answer(start) for start in batch.starts]
-        if batch.world == AUTHORED:
-            return [await _answer(each, partial(self._act, batch.stamps[each.stamp])) for each in batch.starts]
-        error = f'The scene\'s actions are not registered in the world "{batch.world}" yet.'
-        return [ActionResult.defect(start.id, error) for start in batch.starts]
+            return [ActionResult(id=start.id, status="failure", error=failure.message) for start in starts]
+        if not engine and batch.world != AUTHORED:
+            error = f'The scene\'s actions are not registered in the world "{batch.world}" yet.'
+            return [ActionResult.defect(start.id, error) for start in starts]
+        answer = EngineSensors(self._state.context, engine).answer if engine else self._answer
+        return [result_of(start.id, await answer(start)) for start in starts]
 
     def abandon(self) -> None:
         """Nothing lasts here."""
 
-    async def _act(self, stamp: Stamp, start: ActionStart, args: ActionArguments) -> ActionResult:
+    async def _answer(self, start: Start) -> ActionOutcome:
+        try:
+            args = arguments_of(start.action, start.arguments)
+        except PieError as error:
+            return defect(error.message)
+        try:
+            return await self._act(start.stamp, args)
+        except PieError as error:
+            return failure_of(error)
+
+    async def _act(self, stamp: Stamp, args: ActionArguments) -> ActionOutcome:
         """In the level that the tree was started in, open or not."""
 
         async def is_blocked(eye: Vector3, point: Vector3, ignored: Collection[str]) -> bool:
@@ -87,9 +82,7 @@ class LevelActions:
             return (await query_shapes(self._state.level_of(stamp), cast_ray, ray, self._state.geometry)).hit
 
         if isinstance(args, Distance | CanSee):
-            return await _sense_with_awaited_ray(
-                start.id, args, Poses(await self._state.level_of(stamp).scene()), is_blocked
-            )
+            return await _sense_with_awaited_ray(args, Poses(await self._state.level_of(stamp).scene()), is_blocked)
         advice = 'Run the tree in the world "play", or in a playtest'
         raise PieError(ErrorCode.INVALID_ARGUMENTS, f"This action moves objects only in a running game. {advice}.")
 
@@ -104,24 +97,24 @@ class EngineSensors:
         self._ids: dict[str, str] = {}
         self._objects: dict[str, SceneObject] = {}
 
-    async def answer(self, start: ActionStart) -> ActionResult:
+    async def answer(self, start: Start) -> ActionOutcome:
         title = self._engine.title
         try:
             if isinstance(args := arguments_of(start.action, start.arguments), Distance | CanSee):
-                return await self._sense(start.id, args)
+                return await self._sense(args)
             error = f'{title} has the world "{self._engine.world}", and has not registered {start.action}.'
         except PieError as failure:
             error = failure.message
         except (ValidationError, HierarchyError) as fault:  # An engine's fault must not take this worker down.
             error = f"{title} gave an answer that cannot be used. Run `piehost doctor --scene`. {fault}"
-        return ActionResult(id=start.id, status="failure", error=error)
+        return ActionOutcome(False, error=error)
 
-    async def _sense(self, run: int, args: Distance | CanSee) -> ActionResult:
+    async def _sense(self, args: Distance | CanSee) -> ActionOutcome:
         with trio.move_on_at(self._deadline):
             subject = await self._read(args.object)
             target = await self._read(args.target) if isinstance(args.target, str) else args.target
             by_id = args.model_copy(update={"object": subject, "target": target})
-            return await _sense_with_awaited_ray(run, by_id, Poses(Scene(self._objects.values())), self._is_blocked)
+            return await _sense_with_awaited_ray(by_id, Poses(Scene(self._objects.values())), self._is_blocked)
         raise PieError(ErrorCode.ENGINE_BUSY, f"{self._engine.title} did not answer in time.")
 
     async def _read(self, target: str) -> str:
