@@ -2,7 +2,9 @@
 
 import contextlib
 import locale
+import select
 import sys
+import time
 from collections.abc import AsyncIterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
     from pie_sdk import Client
 
 _WORKERS = ["files", "llm"]
+_FIRST_SESSION_SECONDS = 0.08
 _PI_TOOLS = {
     "read": "read_file",
     "write": "write_file",
@@ -82,14 +85,21 @@ def pi_mode_command(**options: Any) -> None:
 
 
 def _fork_workers() -> dict[str, Fork]:
-    """Only `llm` loads its code at once. The first answer needs no other, and they would slow the kernel's imports."""
+    """They share the imports that have been done by now."""
     if not can_fork() or {sys.getfilesystemencoding(), locale.getpreferredencoding().lower()} != {"utf-8"}:
         return {}  # A new process is put in UTF-8 mode, and a fork cannot be.
     from pie_host_project.settings import CHAT_WORKER
     from pie_kernel.core import boot
 
+    def become(name: str) -> None:
+        """Only `llm` is needed to open the first session. The others leave the processor to that."""
+        if name != "llm":
+            select.select([0], [], [])
+            time.sleep(_FIRST_SESSION_SECONDS)
+        boot.main(name)
+
     garbage.collect_less_often()  # So that the forks do not write to the pages that they share.
-    return fork_each([*_WORKERS, CHAT_WORKER], lambda name: boot.main(name if name == "llm" else None))
+    return fork_each([*_WORKERS, CHAT_WORKER], become)
 
 
 _HOST_OPTIONS = (
@@ -112,8 +122,6 @@ async def _start(options: dict[str, Any], forks: Mapping[str, Fork]) -> None:
     if not (forks or options["attach"]):
         started = {"llm": await start_unassigned("llm")}
 
-    from pie_cli.host_choice import HostChoice
-    from pie_cli.hosts import running_host
     from pie_cli.signals import until_signal
     from pie_contracts import PieError
     from pie_pi_rpc.launch import LaunchOptions
@@ -129,7 +137,7 @@ async def _start(options: dict[str, Any], forks: Mapping[str, Fork]) -> None:
 
     async def run() -> None:
         project = options["project"] or Path.cwd()
-        host = running_host(HostChoice(project)) if options["attach"] else _own_host(project, options, started)
+        host = _running_host(project) if options["attach"] else _own_host(project, options, started)
         async with host as client:
             await serve(client, launch)
 
@@ -137,6 +145,13 @@ async def _start(options: dict[str, Any], forks: Mapping[str, Fork]) -> None:
         sys.exit(await until_signal(run))
     except PieError as error:
         sys.exit(f"{error.code}: {error.message}")
+
+
+def _running_host(project: Path) -> contextlib.AbstractAsyncContextManager["Client"]:
+    from pie_cli.host_choice import HostChoice
+    from pie_cli.hosts import running_host
+
+    return running_host(HostChoice(project))
 
 
 def _text_or_file(given: str) -> str:
