@@ -5,7 +5,6 @@ import secrets
 from collections.abc import Callable
 from pathlib import Path
 
-import psutil
 import trio
 
 from pie_contracts.bus.codec import to_json
@@ -40,6 +39,8 @@ class WorkerProcess:
         self._log = (log, logs.prepare(log))
         assignment = boot.Assignment(name=name, launch=self.launch, address=address, log=log)
         if declare:  # It may be a fork of this process, whose start the system knows only to the second.
+            import psutil
+
             assignment.declare_after = psutil.Process().create_time() - 1
         assert self._process.stdin
         with contextlib.suppress(trio.BrokenResourceError, trio.ClosedResourceError):
@@ -51,6 +52,8 @@ class WorkerProcess:
             process_groups.kill_tree(self.pid)
 
     def memory(self) -> int | None:
+        import psutil  # Not at the top, since a kernel starts without it.
+
         try:
             return None if self.ended else psutil.Process(self.pid).memory_info().rss
         except psutil.Error:

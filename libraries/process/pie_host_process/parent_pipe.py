@@ -23,8 +23,10 @@ def read_line() -> bytes:
 
 
 def _exit_at_once() -> None:
-    kill_children(os.getpid())
-    os._exit(1)
+    try:
+        kill_children(os.getpid())
+    finally:
+        os._exit(1)
 
 
 def take_stdin() -> int:

@@ -8,7 +8,6 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-import psutil
 import trio
 
 if sys.platform == "win32":
@@ -19,6 +18,7 @@ if sys.platform == "win32":
     """Each group's job object and its leader's handle, by the leader's pid. Closing a job kills all that is in it."""
 
     async def start_group(command: Sequence[str], **options: Any) -> trio.Process:
+        import psutil
         import win32api
         import win32con
         import win32job
@@ -106,6 +106,8 @@ else:
 
 
 def kill_children(pid: int) -> None:
+    import psutil  # Every process loads this file as it starts.
+
     with contextlib.suppress(psutil.Error):
         for child in psutil.Process(pid).children(recursive=True):
             with contextlib.suppress(psutil.Error):
@@ -114,6 +116,8 @@ def kill_children(pid: int) -> None:
 
 def kill_tree(pid: int) -> None:
     """Kill a process that we started, and all that it started."""
+    import psutil
+
     kill_children(pid)
     kill_group(pid)
     with contextlib.suppress(psutil.Error):

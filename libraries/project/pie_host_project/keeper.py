@@ -7,8 +7,8 @@ import subprocess
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import psutil
 import trio
 from pydantic import Field
 
@@ -25,6 +25,9 @@ from pie_host_project.identity.folders import HeldFolder
 from pie_host_project.identity.states import claim_state
 from pie_host_project.settings import HostSettings
 from pie_host_storage.scratch_state import clear_abandoned
+
+if TYPE_CHECKING:
+    import psutil
 
 log = logging.getLogger(__name__)
 
@@ -159,6 +162,8 @@ class Keeper:
                 return
 
     def _on_status(self, status: KernelStatus) -> None:
+        import psutil  # Not at the top, since the kernel loads this file as it starts.
+
         self._status = status
         self._beats_starting = self._beats_starting + 1 if status.starting else 0
         if self._beats_starting == _SLOW_START_BEATS:
