@@ -22,11 +22,26 @@ F = TypeVar("F", bound=Function)
 class Tool:
     """What `@tool` makes of a function."""
 
-    capability: Capability
+    _outline: Capability
+    """Its capability, which may not have been given its schema yet."""
     _function: Function
     _signature: Signature
     _prepare: Function | None = None
     _undo: Function | None = None
+
+    @property
+    def capability(self) -> Capability:
+        if self._lacks_schema and self._signature.model:
+            self._outline.input_schema = schema_of(self._signature.model)
+        return self._outline
+
+    @capability.setter
+    def capability(self, capability: Capability) -> None:
+        self._outline = capability
+
+    @property
+    def _lacks_schema(self) -> bool:
+        return "input_schema" not in self._outline.model_fields_set
 
     def __get__(self, instance: object, owner: type) -> "Tool":
         """A tool that is a method is bound like one."""
@@ -46,7 +61,7 @@ class Tool:
 
     def _declaring(self, **fields: object) -> "Tool":
         """A copy whose capability has these fields changed."""
-        return replace(self, capability=self.capability.model_copy(update=fields))
+        return replace(self, _outline=self._outline.model_copy(update=fields))
 
     def prepare(self, function: F) -> F:
         """Decorates a function with the tool's own parameters that changes nothing and returns a `Preview`.
@@ -150,12 +165,15 @@ def tool(
         if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
             raise TypeError(f"The tool {function.__name__} must return its result. Use `call.progress`, not `yield`.")
         signature = Signature.of(function, has_schema=schema is not None)
+        model = signature.model
+        # Making the schemas of its rpcs is a tenth of a kernel's start, and most are never needed.
+        waits = properties.get("kind") == "rpc" and model and model.__module__.startswith("pie_contracts.")
         try:
             capability = Capability.model_validate(
                 {
                     "name": name or function.__name__,
                     "description": inspect.cleandoc(description or function.__doc__ or ""),
-                    "input_schema": schema_of(signature.model) if signature.model else schema,
+                    **({} if waits else {"input_schema": schema_of(model) if model else schema}),
                     "timeout_seconds": timeout,
                     "empty_values": signature.empty_values,
                     # With no journal and no undo function, it can be undone only because its changes are nested calls.
@@ -193,6 +211,6 @@ def tools_of(
 def by_name(tools: Iterable[Tool]) -> dict[str, Tool]:
     named: dict[str, Tool] = {}
     for declared in tools:
-        if named.setdefault(declared.capability.name, declared) is not declared:
+        if named.setdefault(declared._outline.name, declared) is not declared:
             raise ValueError(f"Two tools are named {declared.capability.name}.")
     return named

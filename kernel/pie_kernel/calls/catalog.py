@@ -58,6 +58,7 @@ class ToolCatalog:
         """List the capabilities of the kernel and of every worker, each with its description and schema."""
         await self._registry.changes.until(lambda: self._registry.complete(but_for=args.starting))
         stamp = args.usable_by if args.usable_by and call.stamp.role == OWNER else call.stamp
+        self._registry.add_schemas(None if args.name is None else [args.name])
         listed = (each for each in self._registry.capabilities() if each.hook != "check")  # `health` stands for those.
         capabilities = [each for each in listed if self._policy.may_use(each, stamp)]
         namespaces = sorted({capability.ns for capability in capabilities})

@@ -145,6 +145,8 @@ class Registry:
         """Announced whenever an owner's capabilities or its state change."""
         self.before_dispatch: Callable[[Connection | None], None] = lambda _connection: None
         """It may mark connections as outdated."""
+        self._outlined: set[str] = set()
+        """The kernel's rpcs whose entries have no schema yet."""
         self._events = events
         self._adjust = adjust
 
@@ -278,7 +280,17 @@ class Registry:
     def provide(self, tools: Iterable[Tool]) -> None:
         kernel = self.owners[KERNEL]
         kernel.tools = by_name(tools)
-        self.declare(kernel, [declared.capability for declared in kernel.tools.values()])
+        self._outlined = {name for name, declared in kernel.tools.items() if declared._lacks_schema}
+        self.declare(kernel, [declared._outline for declared in kernel.tools.values()])
+
+    def add_schemas(self, names: Iterable[str] | None = None) -> None:
+        """The kernel's own rpcs get theirs when they are first called or listed."""
+        kernel = self.owners[KERNEL]
+        for name in self._outlined.intersection(self._outlined if names is None else names):
+            self._outlined.remove(name)
+            entry = _compile(kernel, kernel.tools[name].capability)
+            kernel.offered = [entry if each.declared.name == name else each for each in kernel.offered]
+            self.entries[name] = replace(entry, capability=self._in_effect(entry))
 
     def wake(self, owner: Provider) -> None:
         """If it is idle, have it started."""
@@ -302,6 +314,8 @@ class Registry:
         return all(owner.declared or owner.failure or owner.name == but_for for owner in self.owners.values())
 
     async def find(self, name: str) -> RegistryEntry:
+        if name in self._outlined:
+            self.add_schemas([name])
         while not (entry := self.entries.get(name)):
             if self.complete():
                 hint = did_you_mean(name, self.entries) or " See `piehost manifest`."
