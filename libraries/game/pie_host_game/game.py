@@ -51,9 +51,12 @@ class Game:
         if physical := [key for key, item in scene.objects.items() if _is_physical(item)]:
             self.need_physics().edited(physical)
 
-    def change(self, edit: SceneEdit[R]) -> R:
-        """Run `edit` in a transaction, and tell physics and the watch lists what it changed."""
-        scene = self.poses.flush()
+    def change(self, edit: SceneEdit[R], reach: Collection[str] | None = None) -> R:
+        """Run `edit` in a transaction, and tell physics and the watch lists what it changed.
+
+        With `reach`, it reads the poses of those objects alone, and so costs nothing for others that move.
+        """
+        scene = self.poses.flush(reach)
         with scene.transaction() as changes:
             result = edit(scene, changes)
         self.poses.changed(changes)

@@ -156,15 +156,17 @@ class Poses:
         watch.stale.clear()
         return b"".join(rows)
 
-    def flush(self) -> Scene:
-        """The scene, wholly up to date."""
-        self.read_in(self.unread)
+    def flush(self, only: Collection[str] | None = None) -> Scene:
+        """The scene, up to date in these objects, or else in all."""
+        self.read_in(self.unread if only is None else only)
         overlays = (self.positions, self.rotations, self.scales, self.velocities, self.spins, self.grounded)
         objects = self.scene.objects
-        for key in objects.keys() & set().union(*overlays):
-            self.scene.set_pose(self._rebuilt(objects[key]))
-        for overlay in overlays:
-            overlay.clear()
+        behind = {key for overlay in overlays for key in (overlay if only is None else overlay.keys() & only)}
+        for key in behind:
+            if key in objects:
+                self.scene.set_pose(self._rebuilt(objects[key]))
+            for overlay in overlays:
+                overlay.pop(key, None)
         return self.scene
 
     def _rebuilt(self, item: SceneObject) -> SceneObject:

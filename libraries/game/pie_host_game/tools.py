@@ -15,6 +15,7 @@ from pie_host_game.game import state_hash
 from pie_host_game.game_frames import state_of
 from pie_host_game.mods import tools as mods
 from pie_host_game.playtests.run import run_playtest
+from pie_host_game.reach import reach_of_edits, reach_of_target
 from pie_host_game.running import RunningGame
 from pie_host_game.runtime import use_runtime
 from pie_host_game.tool_calls import GameTool, ToolCall
@@ -61,7 +62,9 @@ def scene_query(running: RunningGame, args: scene.QueryScene, call: ToolCall) ->
 
 @_direct
 def scene_object_inspect(running: RunningGame, args: scene.InspectObject, call: ToolCall) -> scene.Inspected:
-    return _from(running, inspect(running.game.poses.flush(), args.target, running.game.geometry))
+    poses = running.game.poses
+    objects = poses.flush(reach_of_target(poses.scene, args.target))
+    return _from(running, inspect(objects, args.target, running.game.geometry))
 
 
 @_direct
@@ -80,7 +83,8 @@ def scene_object_edit(running: RunningGame, args: scene.EditScene, call: ToolCal
         return no_edits(running.name)
     deadline, load = time.process_time() + MAX_BATCH_SECONDS, running.host.load_prefab
     edited = running.game.change(
-        lambda objects, changes: apply_edits(objects, args, changes, load, lambda: time.process_time() > deadline)
+        lambda objects, changes: apply_edits(objects, args, changes, load, lambda: time.process_time() > deadline),
+        reach_of_edits(running.game.poses.scene, args),
     )
     return _from(running, edited)
 

@@ -8,7 +8,7 @@ from typing import TypeVar
 import trio
 
 from pie_contracts.world.scene import QueryScene
-from pie_host_world.box_tree import Pace, unhurried
+from pie_host_world.box_tree import Pace
 from pie_host_world.geometry import Geometry
 from pie_host_world.queries import filtered
 from pie_host_world.scene import Scene
@@ -49,7 +49,7 @@ async def query_shapes(world: World, query: Callable[[Scene, A, Geometry, Pace],
 
 
 async def _in_a_thread(world: World, query: Callable[[Scene, Pace], T]) -> T:
-    if not isinstance(world, Level):  # A game cannot be lent, since its frames go on.
-        return query(await world.scene(), unhurried)
+    if not isinstance(world, Level):  # A game's objects have come as a snapshot, which nobody else has.
+        return await trio.to_thread.run_sync(query, await world.scene(), trio.from_thread.check_cancelled)
     async with world.borrowed() as scene:
         return await trio.to_thread.run_sync(query, scene, trio.from_thread.check_cancelled)
