@@ -38,7 +38,7 @@ def test_a_tool_that_is_disabled_is_refused_to_a_running_mod_from_the_next_frame
 
 def test_a_call_that_needs_a_yes_goes_to_the_kernel_for_it(game):
     outcomes_around(game, {"requiresConfirmation": True})
-    entries = game.call("audit_read", {"name": "scene_object_edit"})["entries"]
+    entries = game.call("audit_read", {"tool": "scene_object_edit"})["entries"]
     assert [each["caller"] for each in entries if each.get("decision") == "allowed"] == ["game"]
 
 
