@@ -8,6 +8,7 @@ import ctypes
 import json
 import queue
 import re
+import threading
 import time
 from collections.abc import Generator
 from pathlib import Path
@@ -31,13 +32,35 @@ class _EvalError(Exception):
     """Its arguments are the code and the message of a failure."""
 
 
+class _Results:
+    """Takes the values of evals from V8's thread.
+
+    For each callback on a thread that is not its own, Python makes a thread state and frees it again. That is half the
+    cost of a step, so this holds on to the first until `closing`.
+    """
+
+    def __init__(self) -> None:
+        self.queue = queue.SimpleQueue[Any]()
+        self.closing = False
+        self._held: tuple[int, int] | None = None
+        """The thread, and what it must give back."""
+
+    def put(self, _task: int, value: Any) -> None:
+        if not (self._held or self.closing):
+            self._held = threading.get_ident(), ctypes.pythonapi.PyGILState_Ensure()
+        elif self.closing and self._held and self._held[0] == threading.get_ident():
+            ctypes.pythonapi.PyGILState_Release(self._held[1])
+            self._held = None
+        self.queue.put(value)
+
+
 class Isolate:
     """Runs one command at a time: `start` it, and `wait` until it has an answer."""
 
     def __init__(self) -> None:
         self._v8 = init_mini_racer(ignore_duplicate_init=True)
-        results = self._results = queue.SimpleQueue[Any]()
-        self._callback = mr_callback_func(lambda _id, value: results.put(value))
+        self._results = _Results()
+        self._callback = mr_callback_func(self._results.put)
         self._context = self._v8.mr_init_context(self._callback)
         self._v8.mr_set_hard_memory_limit(self._context, _MAX_HEAP_BYTES)
         self._buffers: dict[str, memoryview] = {}
@@ -55,7 +78,7 @@ class Isolate:
         """None if V8 is still at work."""
         while True:
             try:
-                self._evaluate(self._evals.send(self._results.get(timeout=seconds)))
+                self._evaluate(self._evals.send(self._results.queue.get(timeout=seconds)))
             except queue.Empty:
                 return None
             except StopIteration as done:
@@ -71,7 +94,8 @@ class Isolate:
 
     def close(self) -> None:
         """It stops any loop in JavaScript, and waits for that. It never returns from a builtin that hangs."""
-        self._buffers = {}
+        self._buffers, self._results.closing = {}, True
+        self._evaluate("0")  # For one last callback.
         self._v8.mr_free_context(self._context)
 
     def _source(self, code: str) -> Any:
