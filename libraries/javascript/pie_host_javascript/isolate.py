@@ -129,6 +129,8 @@ class Isolate:
             if self._v8.mr_hard_memory_limit_reached(self._context):  # In a promise job, which fails no eval.
                 raise _out_of_memory()
         size, _, output = answer.partition(b":")
+        if not size.isdigit():
+            raise _damaged()
         written = bytes((yield from self._buffer(_POSES))[: int(size)]) if size != b"0" else b""
         return b'{"ms":%.4f,%s' % ((time.perf_counter() - began) * 1000, output[1:]), written
 

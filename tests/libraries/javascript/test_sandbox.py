@@ -19,7 +19,7 @@ __pie.on("spin", () => { for (;;) {} });
 __pie.on("odd", () => __pie.notify("odd", ["\\ud800", new Set([1]), new Map([["a", 1]]), new Uint8Array(1)]));
 __pie.on("big", () => __pie.notify("big", 1n));
 let written = 0;
-__pie.on("double", (_, count) => { written = count; for (let i = 0; i < count; i++) __pie.poses()[i] *= 2; });
+__pie.on("double", (count) => { written = count; for (let i = 0; i < count; i++) __pie.poses()[i] *= 2; });
 __pie.beforeDrain(() => written);
 const beat = setInterval(() => console.log("beat"), 10);
 setTimeout(() => clearInterval(beat), 25);
@@ -57,8 +57,13 @@ async def test_what_json_lacks_is_converted_or_refused(sandbox):
 
 
 async def test_poses_go_in_and_out_as_bytes(sandbox):
-    doubled = await sandbox.step(5, handler="double", poses=struct.pack("<2d", 1, 2.5))
+    doubled = await sandbox.step(5, handler="double", data=2, poses=struct.pack("<2d", 1, 2.5))
     assert struct.unpack("<2d", doubled.poses) == (2, 5)
+
+
+async def test_a_forged_count_of_poses_fails_only_its_step(sandbox):
+    assert "damaged" in await refused(sandbox.step(5, handler="double", data="many"), "SCRIPT_ERROR")
+    assert sandbox.alive
 
 
 async def test_a_sandbox_survives_a_failed_load_and_an_interrupted_loop(sandbox):
