@@ -186,4 +186,4 @@ class LevelFrames(Frames):
 
 
 def world_ended(name: str, cause: str) -> PieError:
-    return PieError(WORLD_ENDED, f'The world "{name}" has ended: {cause}.')
+    return PieError(WORLD_ENDED, f'The world "{name}" has ended: {cause}{"" if cause.endswith("?") else "."}')

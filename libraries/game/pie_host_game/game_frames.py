@@ -79,7 +79,7 @@ class GameFrames(Frames):
             clock.begin(frame, self.game.step(frame))
             if not clock.stepped:
                 due = (due if due > began - _MAX_LAG_SECONDS else began) + _STEP_SECONDS
-                await tasks.share(-1)  # The parts take their turns, however long those are.
+                await tasks.rest()  # The parts take their turns, however long those are.
                 await until(lambda: clock.stepped, max(due, tasks.now() + _REST_SECONDS))
 
 

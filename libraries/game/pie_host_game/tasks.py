@@ -55,7 +55,7 @@ class Task:
         """From another task. Its `finally` blocks run at once, and may not wait."""
         if not self.done:
             self.done, self.condition, self.deadline = True, never, math.inf
-            self._tasks._waiting = tuple(each for each in self._tasks._waiting if each is not self)
+            del self._tasks._waiting[self]
             self._work.close()
 
 
@@ -66,13 +66,13 @@ class Tasks:
         self.now = now
         self.touch = touch
         """Asks for a `run`. Call it after changing, from outside any task, what one may be waiting for."""
-        self._waiting: tuple[Task, ...] = ()
+        self._waiting: dict[Task, None] = {}
         self._began = 0.0
         self._resting: list[bool] = []
 
     def start(self, work: Work) -> Task:
         """What it raises comes out of `run`."""
-        self._waiting += (task := Task(self, work),)
+        self._waiting[task := Task(self, work)] = None
         self.touch()
         return task
 
@@ -92,7 +92,7 @@ class Tasks:
         self._resting.clear()
         while moved:
             now, moved = self.now(), False
-            for task in self._waiting:
+            for task in [*self._waiting]:
                 if task.condition() or task.deadline <= now:
                     task.resume()
                     moved = True
@@ -105,12 +105,16 @@ class Tasks:
     async def sleep(self, seconds: float) -> None:
         await until(never, self.now() + seconds)
 
+    async def rest(self) -> None:
+        """Go on in the next `run`."""
+        self._resting.append(True)
+        await until(lambda: not self._resting)
+
     async def share(self, seconds: float) -> None:
-        """If this `run` has lasted that long, go on in the next. For a loop that might never wait."""
-        if self.now() - self._began > seconds:
-            self._resting.append(True)
-            await until(lambda: not self._resting)
+        """Go on in a `run` that has not yet lasted that long. For work that might never wait."""
+        while self.now() - self._began > seconds:
+            await self.rest()
 
     def close(self) -> None:
-        for task in self._waiting:
+        for task in [*self._waiting]:
             task.cancel()

@@ -258,5 +258,13 @@
     /** `fill` runs at the end of each step, and returns how many numbers it has put in `poses()`. */
     beforeDrain: (fill) => void (beforeDrain = fill),
   };
+
+  // All that this isolate holds after a collection. V8's own limit misses buffers and long strings.
+  const statistics = globalThis.getV8Statistics;
+  globalThis.getV8Statistics = undefined;
+  bridge.on("measure", () => {
+    const found = statistics(true);
+    bridge.notify("bytes", found.total_committed_bytes + found.amount_of_external_allocated_memory);
+  });
   Object.defineProperty(globalThis, "__pie", { value: Object.freeze(bridge) });
 })();

@@ -14,7 +14,7 @@ from collections.abc import Generator
 from pathlib import Path
 from typing import Any
 
-from py_mini_racer import init_mini_racer
+from py_mini_racer import DEFAULT_V8_FLAGS, init_mini_racer
 from py_mini_racer._dll import mr_callback_func
 
 _MAX_HEAP_BYTES = 256 * 1024 * 1024
@@ -45,20 +45,20 @@ class _Results:
         self._held: tuple[int, int] | None = None
         """The thread, and what it must give back."""
 
-    def put(self, _task: int, value: Any) -> None:
+    def put(self, callback_id: int, raw_val_handle: Any) -> None:
         if not (self._held or self.closing):
             self._held = threading.get_ident(), ctypes.pythonapi.PyGILState_Ensure()
         elif self.closing and self._held and self._held[0] == threading.get_ident():
             ctypes.pythonapi.PyGILState_Release(self._held[1])
             self._held = None
-        self.queue.put(value)
+        self.queue.put(raw_val_handle)
 
 
 class Isolate:
     """Runs one command at a time: `start` it, and `wait` until it has an answer."""
 
     def __init__(self) -> None:
-        self._v8 = init_mini_racer(ignore_duplicate_init=True)
+        self._v8 = init_mini_racer(flags=(*DEFAULT_V8_FLAGS, "--expose-statistics"), ignore_duplicate_init=True)
         self._results = _Results()
         self._callback = mr_callback_func(self._results.put)
         self._context = self._v8.mr_init_context(self._callback)

@@ -117,8 +117,8 @@ class PlainHost:
 class PlainGame:
     """A project's game, with its mods and trees loaded."""
 
-    def __init__(self, project, scene, seed=1):
-        self.tasks, self.stamp = Tasks(time.monotonic), Stamp(world="copy-1")
+    def __init__(self, project, scene, seed=1, now=time.monotonic):
+        self.tasks, self.stamp = Tasks(now), Stamp(world="copy-1")
         host = PlainHost(project)
         self.running = RunningGame(self.tasks, host, TOOLS, name="copy-1", level="main", scene=scene, seed=seed)
         self.call("behavior_tree_enter_world")

@@ -41,6 +41,8 @@ class WorkerState:
         self.prefabs = Prefabs(self.project)
         self.geometry = ProjectGeometry(self.project)
         self.copies: dict[str, Copy] = {}
+        self.how_play_ended: str | None = None
+        """If the last game ended by itself."""
         self._seen = SeenFiles(self.project, context.state)
 
     @property
@@ -59,7 +61,8 @@ class WorkerState:
         if name not in self.copies:
             running = ", ".join([AUTHORED, *self.copies])
             advice = " play_start starts it." if name == PLAY else ""
-            raise PieError(WORLD_ENDED, f'The world "{name[:100]}" is not running. There are: {running}.{advice}')
+            problem = (name == PLAY and self.how_play_ended) or f'The world "{name[:100]}" is not running.'
+            raise PieError(WORLD_ENDED, f"{problem} There are: {running}.{advice}")
         return self.copies[name]
 
     async def engine_in(self, *worlds: str) -> EngineInfo | None:

@@ -8,6 +8,7 @@ from xml.etree.ElementTree import Element
 
 from pie_cli.playtests.runs import Run
 from pie_cli.terminal import plain
+from pie_host_storage.atomic import writing
 
 _NOT_CHARACTERS = re.compile("[\ud800-\udfff\ufffe\uffff]")
 
@@ -23,8 +24,9 @@ def write_junit(runs: Sequence[Run], path: Path) -> None:
         for run in its_runs:
             _add_case(suite, run)
     ElementTree.indent(root)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(ElementTree.tostring(root, "utf-8", xml_declaration=True) + b"\n")
+    with writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(ElementTree.tostring(root, "utf-8", xml_declaration=True) + b"\n")
 
 
 def _totals(runs: Sequence[Run]) -> dict[str, str]:

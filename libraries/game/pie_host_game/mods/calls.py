@@ -49,7 +49,8 @@ class ModCalls:
         if in_order or request.name in FRAME_CALLS:
             self._queue.append(request)
         else:
-            self._running = [task for task in self._running if not task.done]
+            if len(self._running) > 2 * self.unanswered:
+                self._running = [task for task in self._running if not task.done]
             self._running.append(self._tasks.start(self._answer(request)))
         return request
 

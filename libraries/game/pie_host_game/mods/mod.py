@@ -270,16 +270,10 @@ class Mod:
             self.fail("init", Failure(code=SCRIPT_ERROR, message=_STALLED))
 
     async def _dispose(self) -> None:
-        budget, tasks = self._world.budgets.dispose_ms, self._host.tasks
-
-        async def dispose() -> None:
-            with self._calling():
-                await self._step("dispose", budget, "dispose")
-                await self._resolve_calls("dispose", budget)
-
-        self._script_ms, task = 0, tasks.start(dispose())
-        await until(lambda: task.done, tasks.now() + 2 * budget / 1000 + _LAST_CALLS_SECONDS)
-        task.cancel()
+        budget, self._script_ms = self._world.budgets.dispose_ms, 0
+        with self._calling():
+            await self._step("dispose", budget, "dispose")
+            await self._resolve_calls("dispose", budget, patience=2 * budget / 1000 + _LAST_CALLS_SECONDS)
 
     def _calling(self) -> contextlib.closing[ModCalls]:
         self._calls = ModCalls(self._host.tasks, self._code.author, self._world, self._on_reply)
@@ -290,9 +284,12 @@ class Mod:
         if asleep and not (self._busy and self._world.stepped) and len(self._calls.replies) == 1:
             self._world.wake()
 
-    async def _resolve_calls(self, phase: Phase, budget_ms: float) -> None:
-        """Stepped, a round's replies arrive together, so that their timing cannot change what the mod does."""
-        calls, together = self._calls, self._world.stepped
+    async def _resolve_calls(self, phase: Phase, budget_ms: float, patience: float = math.inf) -> None:
+        """Stepped, a round's replies arrive together, so that their timing cannot change what the mod does.
+
+        It waits for replies for `patience` seconds in all. The mod's own time does not count, since that has a budget.
+        """
+        calls, together, now = self._calls, self._world.stepped, self._host.tasks.now
 
         def given_up() -> bool:
             if phase == "dispose":
@@ -300,8 +297,9 @@ class Mod:
             return self._stopping or (phase == "init" and self._returned and not together)
 
         while calls.unanswered or calls.replies:
-            await until(lambda: given_up() or not calls.unanswered or (calls.replies and not together))
-            if given_up():
+            deadline = now() + patience
+            await until(lambda: given_up() or not calls.unanswered or (calls.replies and not together), deadline)
+            if (patience := deadline - now()) <= 0 or given_up():
                 return
             if self._script_ms > budget_ms:
                 message = f"It made call after call for more than {budget_ms:g} ms. Is there an endless loop?"

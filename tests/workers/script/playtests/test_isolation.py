@@ -56,6 +56,23 @@ def test_a_loop_or_a_leak_fails_only_its_mod(game, body, code):
     assert (steady["state"], steady["logs"][-1]) == ("running", "60")
 
 
+CHURN = "let kept; function game_update() { kept = new Float32Array(2e6).fill(1); }"
+HOLD = "const kept = []; function game_update() { if (kept.length < 20) kept.push(new Uint8Array(2e7).fill(1)); }"
+LEAK = "const kept = []; function game_update() { kept.push(new Uint8Array(2e6).fill(1)); }"
+
+
+@pytest.mark.parametrize(("other", "state"), [(CHURN, "running"), (HOLD, "running"), (LEAK, "failed")])
+def test_a_mod_answers_only_for_the_memory_that_it_keeps(game, other, state):
+    game.call("mod_perf", {"updateMs": 60_000})
+    for name, source in {"a": CHURN, "b": other, "c": CHURN}.items():
+        game.mod(source, name)
+    play(game)
+    game.call("play_step", {"frames": 360})
+    states = [each["state"] for each in game.call("mod_list")["mods"]]
+    game.call("play_stop")
+    assert states == ["running", state, "running"]
+
+
 @pytest.mark.parametrize("body", [NATIVE_HANG, ABORT])
 def test_a_mod_that_takes_its_process_down_ends_play_and_is_named(game, body):
     game.call("mod_perf", {"updateMs": 300 if body == NATIVE_HANG else 60_000})
@@ -67,6 +84,8 @@ def test_a_mod_that_takes_its_process_down_ends_play_and_is_named(game, body):
     assert raised.value.code == "WORLD_ENDED"
     failure = game.portal.call(next_event, events, "mod_failed").data
     assert (failure["name"], failure["phase"], failure["frame"]) == ("bad", "update", 5)
+    with pytest.raises(PieError, match='the mod "bad"'):
+        game.call("mod_list")
     process.wait(30)
     assert play(game).is_running()
     game.call("play_stop")
@@ -100,7 +119,7 @@ def test_a_game_whose_process_is_killed_ends_with_a_notice(game):
     events = game.portal.call(game.host.client.events)
     play(game).kill()
     game.portal.call(next_event, events, "notice", lambda data: '"play" has ended' in data["message"])
-    with pytest.raises(PieError, match="not running"):
+    with pytest.raises(PieError, match="has ended: its process"):
         game.call("play_step")
 
 
@@ -108,6 +127,18 @@ def test_a_game_whose_process_stands_still_is_ended(game):
     play(game).suspend()
     with pytest.raises(PieError, match="stood still"):
         game.call("play_step")
+
+
+def test_a_mod_is_not_blamed_for_a_process_that_is_killed_from_outside(game):
+    game.call("mod_perf", {"updateMs": 60_000})
+    game.mod("function game_update() { for (;;); }")
+    process, events = play(game), game.portal.call(game.host.client.events)
+    game.call("play_start")
+    while not game.call("world_info", {"world": "play"})["frame"]:
+        pass
+    process.kill()
+    notice = game.portal.call(next_event, events, "notice", lambda data: '"play" has ended' in data["message"])
+    assert 'while the mod "m" was running' in notice.data["message"]
 
 
 def test_a_process_is_used_again_and_keeps_nothing_of_its_last_game(game):

@@ -5,13 +5,13 @@ import time
 from collections.abc import Callable
 from typing import NoReturn
 
-import psutil
 import trio
 
 from pie_contracts import ErrorCode, JsonObject, PieError
 from pie_host_javascript import steps
 from pie_host_javascript.isolate import Answer, Isolate
 from pie_host_javascript.steps import JavaScript, StepOutput
+from pie_scene.game.memory import GameMemory
 from pie_scene.game.protocol import Running
 from pie_sdk.bus.game_tasks import TaskDriver
 
@@ -20,8 +20,8 @@ _CHECK_SECONDS = 0.02
 """A step is waited for on the spot for this long. After that, the game and its calls go on beside it."""
 _STOP_CHECKS = 15
 _CLOSE_CPU_SECONDS = 2
-_MEMORY_SECONDS = 0.1
-_SWOLLEN_BYTES = 128 * 1024 * 1024
+_MEASURE = {"step": '{"handler":"measure"}'}
+_MEASURE_SECONDS = 10
 
 
 class Contexts:
@@ -35,23 +35,13 @@ class Contexts:
         self.open: set[Context] = set()
         self.closing = 0
         self.slow: dict[Context, Running] = {}
-        self._process = psutil.Process()
-        self._bytes_at_start = self._bytes = self._process.memory_info().rss
-        self._measured_at = 0.0
+        self.memory = GameMemory()
 
     def new(self, kind: str, name: str) -> JavaScript:
         if len(self.open) >= MAX_CONTEXTS:
             raise PieError(ErrorCode.TOO_LARGE, f"{MAX_CONTEXTS} scripts are running already. Stop one first.")
         self.open.add(context := Context(self, kind, name))
         return context
-
-    def growth(self) -> int:
-        """Bytes since it was last asked. That is slow, so it is 0 until the process has begun to swell."""
-        swollen = self._bytes - self._bytes_at_start > _SWOLLEN_BYTES
-        if not swollen and time.monotonic() < self._measured_at + _MEMORY_SECONDS:
-            return 0
-        before, self._bytes, self._measured_at = self._bytes, self._process.memory_info().rss, time.monotonic()
-        return self._bytes - before if swollen else 0
 
 
 class Context(JavaScript):
@@ -62,34 +52,24 @@ class Context(JavaScript):
         self._contexts = contexts
         self._running = Running(kind, name, "load")
         self._isolate = Isolate()
-        self._bytes = 0
-        """What the process has grown by during its steps. V8's own limit misses long strings and buffers."""
+        self._round = 0
+        """Of `GameMemory`, in which it last measured itself."""
 
     async def exchange(self, command: JsonObject, budget: float, poses: bytes = b"") -> StepOutput:
-        if self.killed:
-            raise steps.stopped()
-        contexts, isolate = self._contexts, self._isolate
-        contexts.growth()
-        contexts.show(running := Running(*self._running[:2], command.get("handler") or "load"))
+        running, memory = Running(*self._running[:2], command.get("handler") or "load"), self._contexts.memory
         try:
-            isolate.start(command, poses)
-            if not (answer := isolate.wait(min(_CHECK_SECONDS, budget))):
-                contexts.slow[self] = self._running = running
-                answer = await contexts.driver.outside(self._watch, budget, "interruptAfter" in command)
-            self._check_memory()
-        except BaseException:
-            self.close()
-            raise
-        finally:
-            if not self.killed:
-                contexts.slow.pop(self, None)
-            contexts.show(next(iter(contexts.slow.values()), None))
-        try:
-            return steps.read_output(*answer, budget)
+            output = steps.read_output(*await self._run(running, command, budget, poses), budget)
+            if self._round != (latest := memory.round()):
+                self._round, answer = latest, await self._run(running, _MEASURE, _MEASURE_SECONDS)
+                sizes = (each.data for each in steps.read_output(*answer, budget).messages if each.kind == "bytes")
+                memory.held[self] = steps.read_sent(int, next(sizes, None))
+                if memory.held[self] > steps.MAX_MEMORY_BYTES:
+                    raise steps.out_of_memory()
         except PieError as error:
             if error.code == steps.SCRIPT_MEMORY:
                 self.close()
             raise
+        return output
 
     def close(self) -> None:
         if not self.killed:
@@ -98,13 +78,35 @@ class Context(JavaScript):
             self._contexts.closing += 1
             self._contexts.driver.nursery.start_soon(self._free, steps.stopped())
 
+    async def _run(self, running: Running, command: JsonObject, budget: float, poses: bytes = b"") -> Answer:
+        if self.killed:
+            raise steps.stopped()
+        contexts, isolate = self._contexts, self._isolate
+        contexts.show(running)
+        try:
+            isolate.start(command, poses)
+            if not (answer := isolate.wait(min(_CHECK_SECONDS, budget))):
+                contexts.slow[self] = self._running = running
+                answer = await contexts.driver.outside(self._watch, budget, "interruptAfter" in command)
+            return answer
+        except BaseException:
+            self.close()
+            raise
+        finally:
+            if not self.killed:
+                contexts.slow.pop(self, None)
+            contexts.show(next(iter(contexts.slow.values()), None))
+
     async def _watch(self, budget: float, interruptible: bool) -> Answer:
         """By CPU time and by a count of checks, so that a busy or stopped machine is not held against the code."""
         began = last = _cpu_seconds()
         still = overdue = 0
+        memory = self._contexts.memory
+        limit = memory.unexplained() + steps.MAX_MEMORY_BYTES - memory.held.get(self, 0)
         while not (answer := self._isolate.wait(0)):
             await trio.sleep(_CHECK_SECONDS / 4 if not (still or overdue) and last - began < 0.1 else _CHECK_SECONDS)
-            self._check_memory()
+            if memory.unexplained() > limit:
+                await self._stop(steps.out_of_memory())
             now = _cpu_seconds()
             still, last = still + 1 if now - last < 1e-4 else 0, now
             if now - began > budget:
@@ -115,11 +117,6 @@ class Context(JavaScript):
             if still * _CHECK_SECONDS > steps.FROZEN_SECONDS:
                 await self._stop(steps.frozen())
         return answer
-
-    def _check_memory(self) -> None:
-        self._bytes = max(0, self._bytes + self._contexts.growth())
-        if self._bytes + _SWOLLEN_BYTES > steps.MAX_MEMORY_BYTES:
-            raise steps.out_of_memory()
 
     async def _stop(self, error: PieError) -> NoReturn:
         """The failure is only told once it is known that the game outlives it."""
@@ -132,18 +129,19 @@ class Context(JavaScript):
 
     async def _free(self, error: PieError) -> None:
         contexts, began = self._contexts, _cpu_seconds()
+        limit = contexts.memory.unexplained() + steps.MAX_MEMORY_BYTES
         (thread := threading.Thread(target=self._isolate.close, daemon=True)).start()
         for _ in range(int(steps.FROZEN_SECONDS / _CHECK_SECONDS)):
             thread.join(0.002)
             if not thread.is_alive():
                 contexts.closing -= 1
+                contexts.memory.held.pop(self, None)
                 contexts.slow.pop(self, None)
                 contexts.show(next(iter(contexts.slow.values()), None))
                 contexts.driver.tasks.touch()
                 return
-            if _cpu_seconds() - began > _CLOSE_CPU_SECONDS or self._bytes > 2 * steps.MAX_MEMORY_BYTES:
+            if _cpu_seconds() - began > _CLOSE_CPU_SECONDS or contexts.memory.unexplained() > limit:
                 break
-            self._bytes += contexts.growth()
             await trio.sleep(_CHECK_SECONDS)
         contexts.show(self._running)
         contexts.give_up(error)

@@ -19,7 +19,7 @@ from pie_contracts.workers.playtest import PLAYTESTS_FOLDER
 from pie_contracts.workers.trees import TREES_FOLDER
 from pie_contracts.world.play import WORLD_STARTED, WORLD_STOPPED
 from pie_host_game.frames import world_ended
-from pie_host_javascript.steps import SCRIPT_CRASHED
+from pie_host_javascript.steps import crashed
 from pie_host_process.tasks import Changes, background
 from pie_host_project.files.scripts import scripts_in
 from pie_host_project.overlays import clear_overlays, open_overlay
@@ -29,7 +29,7 @@ from pie_host_world.transfer import pack_scene
 from pie_scene.game.protocol import Ended, Fatal, Start
 from pie_scene.levels.level import Level
 from pie_scene.play.copy import Copy
-from pie_scene.play.processes import GameProcesses
+from pie_scene.play.processes import GameProcesses, Lost
 from pie_scene.state import WorkerState
 from pie_sdk import Call
 from pie_sdk.bus.delegation import Delegate
@@ -76,6 +76,7 @@ class Copies:
         self.running[name] = world
         self._nursery.start_soon(self._follow_project, world)
         if name == PLAY:
+            self._state.how_play_ended = None
             self._nursery.start_soon(self._end_for_an_engine, world)
         self._announce(WORLD_STARTED, world)
         return world
@@ -147,24 +148,25 @@ class Copies:
         world.ended.set()
         await self._processes.give_back(world.process, cause)
 
-    def _on_end(self, world: Copy, how: Ended | Fatal | str) -> None:
-        """If JavaScript was at work when the process ended, that is to blame."""
+    def _on_end(self, world: Copy, how: Ended | Fatal | Lost) -> None:
+        """If JavaScript was at work when the process crashed, that is to blame."""
         if world.end:
             return
-        running = None if isinstance(how, Ended) else world.process.page.running
-        cause = (
-            how.cause if isinstance(how, Ended) else how.failure.message.rstrip(".") if isinstance(how, Fatal) else how
-        )
-        details: JsonObject = {}
-        if running:
-            crash = Failure(code=SCRIPT_CRASHED, message=f"Its JavaScript engine crashed: {cause}.")
-            failure = how.failure if isinstance(how, Fatal) else crash
-            cause = f'the {running.kind} "{running.name}" took its process down. {failure.message.rstrip(".?")}'
+        running, details = world.process.page.running, {}
+        cause = how.failure.message.rstrip(".") if isinstance(how, Fatal) else how.cause
+        if running and (isinstance(how, Fatal) or (isinstance(how, Lost) and how.crashed)):
+            failure = how.failure if isinstance(how, Fatal) else crashed().failure()
+            cause = f'the {running.kind} "{running.name}" took its process down. {failure.message.rstrip(".")}'
             if running.kind == "mod":
                 failure = self._report_mod(world, running.name, running.handler, failure)
             details = {"failure": failure.wire(), "frame": world.info().frame}
+        elif running and isinstance(how, Lost):
+            cause += f', while the {running.kind} "{running.name}" was running'
+        message = world_ended(world.name, cause).message
         if world.name == PLAY or not details:
-            self._state.notify(world_ended(world.name, cause).message)
+            self._state.notify(message)
+        if world.name == PLAY:
+            self._state.how_play_ended = message
         self.close(world, cause, details)
 
     def _report_mod(self, world: Copy, name: str, handler: str, error: Failure) -> Failure:

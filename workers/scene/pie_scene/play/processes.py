@@ -7,7 +7,7 @@ import secrets
 import shutil
 from collections.abc import Callable
 from pathlib import Path
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 import psutil
 import trio
@@ -25,12 +25,22 @@ from pie_scene.game.protocol import BEAT_SECONDS, Ended, Fatal, Reply, Request, 
 
 _BUSY_SECONDS = 60
 """How long it may work without a pause, as on the first frame of a very large level."""
+_KILLED = (-9, -15, 15)
+"""The statuses after SIGKILL and SIGTERM, and after psutil's kill on Windows."""
 _RETURN_SECONDS = 0.3
 """How long a new game waits for the process of one that is ending, which is quicker than starting another."""
 _SPARE_SECONDS = 1
-_IDLE_SECONDS = 60
+_IDLE_SECONDS = 20
 _MAX_IDLE_BYTES = 384 * 1024 * 1024
 """A process that a game has left larger than this is not used again."""
+
+
+class Lost(NamedTuple):
+    """A process ended without a word."""
+
+    cause: str
+    crashed: bool
+    """By its own doing, and not because it was stopped or killed."""
 
 
 class GameProcess:
@@ -41,8 +51,8 @@ class GameProcess:
         self.world: str | None = None
         self.is_stopping = False
         self.idle_since = trio.current_time()
-        self.on_end: Callable[[Ended | Fatal | str], None] = lambda _how: None
-        """Its game has ended by itself. Text says how the process did."""
+        self.on_end: Callable[[Ended | Fatal | Lost], None] = lambda _how: None
+        """Its game has ended by itself."""
         self.gone = False
         self._child, self._limits = child, limits
         self._numbers = itertools.count()
@@ -94,9 +104,10 @@ class GameProcess:
                         self._replies[message.number] = message
                         self._changes.announce()
         except ChildFailedError as error:
-            self.on_end(
-                f"its process was killed because it {self._killed_because}" if self._killed_because else str(error)
-            )
+            if self._killed_because:
+                self.on_end(Lost(f"its process was killed because it {self._killed_because}", crashed=False))
+            else:
+                self.on_end(Lost(str(error), crashed=await self._child.wait() not in _KILLED))
         finally:
             self.gone = True
             self._changes.announce()

@@ -155,7 +155,7 @@ class PlayTools:
             await world.ended.wait()
             world.check_running()
         finally:
-            self._copies.close(world, "its playtest is over, or was cut off")
+            self._copies.close(world, "its playtest is over, or the scene worker was restarted")
 
     @tool(kind="rpc")
     async def scene_world_fail(self, args: FailWorld, call: Call) -> None:
