@@ -72,7 +72,8 @@ class GameFrames(Frames):
 
         while True:
             await until(may_go_on)
-            await tasks.share(_SLICE_SECONDS)
+            if clock.stepped:
+                await tasks.share(_SLICE_SECONDS)
             if not may_go_on():
                 continue
             began, frame = tasks.now(), clock.frame + 1
