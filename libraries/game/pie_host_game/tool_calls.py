@@ -20,8 +20,8 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_SLICE_SECONDS = 0.05
-"""How long code that makes call after call goes on before calls from outside are served."""
+_SLICE_SECONDS = 0.004
+"""How long code that makes call after call goes on before a live frame, or a call from outside, is served."""
 
 
 class ToolCall(NamedTuple):

@@ -27,6 +27,7 @@ LEFT_OUT = {
     *("audit_export", "session_export", "session_resume", "session_fork"),  # Their path may be outside the project.
     *("scene_screenshot", "scene_screenshot_keep", "scene_screenshot_save", "unity_screenshot"),  # A renderer starts.
     *("getEvents", "person_attend", "frame_join", "world_copy"),  # They last until they are cancelled.
+    *("pie_game_rights", "behavior_tree_actions_follow"),  # So do these.
     *("frame_next", "play_step"),  # They may last for long.
 }
 CHECKS = [checks.status_code_conformance, checks.content_type_conformance, checks.response_schema_conformance]

@@ -60,7 +60,7 @@ def test_every_victim_and_every_kind_of_fault_leave_no_violation(tmp_path):
     faults = {"kill", "pause", "freeze", "restart", "stall", "vanish", "fill"}
     assert {row["kind"] for row in report["rows"]} == faults | {"rename", "switch", "save", "lock", "checkout"}
     assert len({row["victim"] for row in report["rows"]}) == 14
-    assert report["playtests_passed"] >= 2 and report["live_games"] >= 1
+    assert report["playtestsPassed"] >= 2 and report["liveGames"] >= 1
 
 
 @pytest.mark.parametrize("kind", ["lost", "doubled"])
