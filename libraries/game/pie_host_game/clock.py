@@ -16,7 +16,6 @@ class TurnSchedule:
     wants_events: bool
     frame: int
     """The last that it took, or the one in which it joined."""
-    waiting: bool = False
     due: float = math.inf
     wakes: set[int] = field(default_factory=set)
     events: deque[WorldEvent] = field(default_factory=lambda: deque(maxlen=MAX_UNREAD_EVENTS))
@@ -24,7 +23,8 @@ class TurnSchedule:
     @property
     def wanted(self) -> float:
         """The first frame that it would take. Infinity is none."""
-        return max(self.frame + 1, 0 if self.events else min((self.due, *self.wakes)))
+        due = 0 if self.events else min(self.due, *self.wakes) if self.wakes else self.due
+        return due if due > self.frame else self.frame + 1
 
 
 class FrameClock:
@@ -36,24 +36,32 @@ class FrameClock:
         self._schedules: list[TurnSchedule] = []
         self._turns: list[TurnSchedule] = []
         """Stepped, those who have yet to take this frame, in order."""
+        self._busy: set[TurnSchedule] = set()
+        """Those who are not waiting for a frame."""
 
     @property
     def settled(self) -> bool:
         """Everyone is done with this frame."""
-        return not self._turns and self._all_waiting()
+        return not (self._turns or self._busy)
 
     def join(self, order: int, *, events: bool) -> TurnSchedule:
         schedule = TurnSchedule(order, events, self.frame)
         self._schedules = sorted([*self._schedules, schedule], key=lambda each: each.order)
+        self._busy.add(schedule)
         return schedule
 
     def leave(self, schedule: TurnSchedule) -> None:
         self._schedules.remove(schedule)
+        self._busy.discard(schedule)
         if schedule in self._turns:
             self._turns.remove(schedule)
 
     def wait(self, schedule: TurnSchedule, due: int | None) -> None:
-        schedule.waiting, schedule.due = True, math.inf if due is None else due
+        schedule.due = math.inf if due is None else due
+        self._busy.discard(schedule)
+
+    def stop_waiting(self, schedule: TurnSchedule) -> None:
+        self._busy.add(schedule)
 
     def wake(self, schedule: TurnSchedule) -> None:
         """It gets the next frame, whether its turn in this one is past, under way or still to come."""
@@ -64,7 +72,7 @@ class FrameClock:
 
     def begin(self, frame: int, events: Sequence[WorldEvent] = ()) -> None:
         self.frame = frame
-        for schedule in self._schedules:
+        for schedule in self._schedules if events else ():
             if schedule.wants_events:
                 schedule.events.extend(events)
         if self.stepped:
@@ -72,8 +80,8 @@ class FrameClock:
 
     def is_turn_of(self, schedule: TurnSchedule) -> bool:
         if self.stepped:
-            return bool(self._turns) and self._turns[0] is schedule and self._all_waiting()
-        return schedule.waiting and schedule.wanted <= self.frame
+            return not self._busy and schedule in self._turns[:1]
+        return schedule not in self._busy and schedule.wanted <= self.frame
 
     def take(self, schedule: TurnSchedule) -> list[WorldEvent]:
         """Begin the participant's turn, which lasts until it waits again."""
@@ -81,9 +89,8 @@ class FrameClock:
             self._turns.remove(schedule)
         events = list(schedule.events)
         schedule.events.clear()
-        schedule.frame, schedule.waiting = self.frame, False
-        schedule.wakes = {frame for frame in schedule.wakes if frame > self.frame}
+        schedule.frame = self.frame
+        self._busy.add(schedule)
+        if schedule.wakes:
+            schedule.wakes = {frame for frame in schedule.wakes if frame > self.frame}
         return events
-
-    def _all_waiting(self) -> bool:
-        return all(schedule.waiting for schedule in self._schedules)

@@ -1,6 +1,6 @@
 """Taking part in a world's frames. A game's own parts and the callers of the frame protocol do it in the same way."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from typing import NoReturn, Protocol
 
 from pie_contracts import ErrorCode, PieError
@@ -46,7 +46,8 @@ class Participant:
         self.last: Frame | None = None
         self._world = world
         self._watch = WatchList()
-        self._asked = 0
+        self.asked = 0
+        """It rises with each `next`, and on leaving, which ends the wait of the one before."""
 
     @property
     def frame(self) -> int:
@@ -64,14 +65,14 @@ class Participant:
             game.pose(self._watch, watch, poses)
         if seen is not None and self.last and seen < self.last.frame:
             return self.last
-        asked = self._asked = self._asked + 1
+        asked = self.asked = self.asked + 1
         world.clock.wait(schedule, due)
         try:
-            await world.wait_for_turn(self, lambda: self._asked != asked)
+            await world.wait_for_turn(self, asked)
             world.check_running()
             if self.left:
                 raise PieError(WORLD_ENDED, f'The participant has left "{world.name}".')
-            if self._asked != asked:
+            if self.asked != asked:
                 raise PieError(ErrorCode.CANCELLED, "A later frame_next has taken this one's place.")
             clock = world.clock
             frame = self.last = Frame(
@@ -83,8 +84,8 @@ class Participant:
             )
             return frame
         finally:
-            if self._asked == asked:
-                schedule.waiting = False
+            if self.asked == asked:
+                world.clock.stop_waiting(schedule)
 
     def wake(self) -> None:
         self._world.catch_up()
@@ -94,7 +95,7 @@ class Participant:
         return self._world.clock.frame, self._world.clock.stepped
 
     def close(self) -> None:
-        self.left, self._asked = True, self._asked + 1
+        self.left, self.asked = True, self.asked + 1
         self._world.clock.leave(self.schedule)
         if self._world.game:
             self._world.game.poses.watches.discard(self._watch)
@@ -161,9 +162,9 @@ class Frames:
     def catch_up(self) -> None:
         """Bring the clock up to date, in a world that has no task to drive it."""
 
-    async def wait_for_turn(self, member: Participant, gives_up: Callable[[], bool]) -> None:
+    def wait_for_turn(self, member: Participant, asked: int) -> Awaitable[None]:
         is_turn_of, schedule = self.clock.is_turn_of, member.schedule
-        await until(lambda: (is_turn_of(schedule) and not self.failure) or self.ended or gives_up())
+        return until(lambda: (is_turn_of(schedule) and not self.failure) or self.ended or member.asked != asked)
 
 
 class LevelFrames(Frames):
@@ -176,12 +177,14 @@ class LevelFrames(Frames):
     def catch_up(self) -> None:
         self.clock.begin(int((self.tasks.now() - self._zero) * FRAMES_A_SECOND + 1e-6))
 
-    async def wait_for_turn(self, member: Participant, gives_up: Callable[[], bool]) -> None:
+    async def wait_for_turn(self, member: Participant, asked: int) -> None:
         schedule = member.schedule
         self.catch_up()
-        while not (self.clock.is_turn_of(schedule) or gives_up()):
+        while not (self.clock.is_turn_of(schedule) or member.asked != asked):
             wanted = schedule.wanted
-            await until(lambda: schedule.wanted != wanted or gives_up(), self._zero + wanted / FRAMES_A_SECOND)  # noqa: B023
+            await until(
+                lambda: schedule.wanted != wanted or member.asked != asked, self._zero + wanted / FRAMES_A_SECOND
+            )  # noqa: B023
             self.catch_up()
 
 

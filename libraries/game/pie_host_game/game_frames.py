@@ -68,7 +68,7 @@ class GameFrames(Frames):
         clock, tasks, due = self.clock, self.tasks, -math.inf
 
         def may_go_on() -> bool:
-            return (not clock.stepped or (clock.frame < self._goal and clock.settled)) and not self._is_over()
+            return (not clock.stepped or (clock.settled and clock.frame < self._goal)) and not self._is_over()
 
         while True:
             await until(may_go_on)

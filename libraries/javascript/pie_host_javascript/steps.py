@@ -97,7 +97,7 @@ class JavaScript(ABC):
         """
         given: JsonObject = {"handler": handler, "data": data} if handler else {}
         if replies:
-            given["replies"] = replies
+            given["replies"] = [{"id": each.id, "value": each.value, "error": each.error} for each in replies]
         if now is not None:
             given["now"] = now
         if settle:

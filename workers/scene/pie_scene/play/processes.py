@@ -27,6 +27,8 @@ _BUSY_SECONDS = 60
 """How long it may work without a pause, as on the first frame of a very large level."""
 _KILLED = (-9, -15, 15)
 """The statuses after SIGKILL and SIGTERM, and after psutil's kill on Windows."""
+_NO_POOL = {"OPENBLAS_NUM_THREADS": "1"}
+"""Rapier loads numpy, whose threads would spin on every core as they start."""
 _RETURN_SECONDS = 0.3
 """How long a new game waits for the process of one that is ending, which is quicker than starting another."""
 _SPARE_SECONDS = 1
@@ -185,7 +187,7 @@ class GameProcesses:
             page = StatusPage(path, create=True)
         try:
             arguments = map(str, (self._project, path, log))
-            child = await ChildProcess.start("-m", "pie_scene.game.process", *arguments, env=without_keys())
+            child = await ChildProcess.start("-m", "pie_scene.game.process", *arguments, env=without_keys() | _NO_POOL)
         except OSError as error:
             raise PieError(ErrorCode.WORKER_UNAVAILABLE, f"The game's process could not be started: {error}.") from None
         self._all.append(process := GameProcess(child, page, self._limits()))
