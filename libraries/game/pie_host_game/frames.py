@@ -182,9 +182,8 @@ class LevelFrames(Frames):
         self.catch_up()
         while not (self.clock.is_turn_of(schedule) or member.asked != asked):
             wanted = schedule.wanted
-            await until(
-                lambda: schedule.wanted != wanted or member.asked != asked, self._zero + wanted / FRAMES_A_SECOND
-            )  # noqa: B023
+            deadline = self._zero + wanted / FRAMES_A_SECOND
+            await until(lambda: schedule.wanted != wanted or member.asked != asked, deadline)  # noqa: B023
             self.catch_up()
 
 

@@ -1,6 +1,7 @@
 """Moving a game's clock: in real time, or a number of frames as fast as it can."""
 
 import math
+from collections.abc import Awaitable
 from typing import NoReturn
 
 from pie_contracts import PieError
@@ -14,8 +15,10 @@ from pie_host_game.tasks import Tasks, Work, until
 _STEP_SECONDS = 1 / FRAMES_A_SECOND
 _MAX_LAG_SECONDS = 0.1
 """A live game that falls further behind slows down, and does not try to catch up."""
-_SLICE_SECONDS = 0.004
-"""How long stepped frames go on before calls from outside are served."""
+_STEPPED_SLICE_SECONDS = 0.02
+"""How long a stepped game goes on before calls from outside are served."""
+_LIVE_SLICE_SECONDS = 0.004
+"""How long a live game's own calls go on before its next frame may begin."""
 _REST_SECONDS = 0.002
 """How long a live game that is behind leaves to those calls."""
 
@@ -61,6 +64,10 @@ class GameFrames(Frames):
         if self.failure:
             raise PieError.from_failure(self.failure)
 
+    def share(self) -> Awaitable[None]:
+        """For work that might never wait."""
+        return self.tasks.share(_STEPPED_SLICE_SECONDS if self.clock.stepped else _LIVE_SLICE_SECONDS)
+
     def _is_over(self) -> bool:
         return bool(self.ended or self.failure)
 
@@ -73,7 +80,7 @@ class GameFrames(Frames):
         while True:
             await until(may_go_on)
             if clock.stepped:
-                await tasks.share(_SLICE_SECONDS)
+                await self.share()
             if not may_go_on():
                 continue
             began, frame = tasks.now(), clock.frame + 1

@@ -20,9 +20,6 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_SLICE_SECONDS = 0.004
-"""How long code that makes call after call goes on before a live frame, or a call from outside, is served."""
-
 
 class ToolCall(NamedTuple):
     """The call that a game's tool is serving."""
@@ -85,7 +82,7 @@ class GameCaller:
         is_own = isinstance(given, dict) and given.get("world") in (None, running.name)
         if not (is_own and outside.is_direct(name, frame=frame)):
             return await outside.call(name, given, frame=frame)
-        await running.tasks.share(_SLICE_SECONDS)
+        await running.frames.share()
         began, tool, failure = time.perf_counter(), running.tools[name], None
         try:
             call = ToolCall(f"{running.name}-{next(running.call_numbers)}", name, outside.stamp)
