@@ -220,7 +220,7 @@ async def test_vast_audio_trees_and_scripts_are_refused(tmp_path):
     hollow(tmp_path / "pie/trees/vast.json", 1024)
     (tmp_path / "pie/trees/deep.json").write_text('{"root":' + '{"type":"inverter","child":' * 100_000)
     hollow(tmp_path / "vast.js", 1024)
-    async with tidy_host(tmp_path, workers=["voice", "behavior_tree", "script"], env=ONE_THREAD) as host:
+    async with tidy_host(tmp_path, workers=["voice", "behavior_tree", "script", "scene"], env=ONE_THREAD) as host:
         pids = {name: await host.pid(name) for name in ("voice", "behavior_tree", "script")}
         for name, pid in pids.items():
             cap(pid, 700 if name == "voice" else 100)  # The listener loads its libraries under its parent's cap.
@@ -242,5 +242,7 @@ async def test_vast_audio_trees_and_scripts_are_refused(tmp_path):
         problems = str(await host.call("behavior_tree_status"))
         assert "over 4 MiB" in problems
         assert "recursion limit" in problems
+        await host.call("play_start", {"paused": True})
+        cap((await host.call("worker_list"))["games"][0]["pid"], 100)
         assert "over 4 MiB" in await refused(host.call("mod_load", {"path": "vast.js"}), "TOO_LARGE")
         assert pids == {name: await host.pid(name) for name in pids}

@@ -11,6 +11,7 @@ from pie_host_game.clock import FrameClock
 from pie_host_game.game import Game
 from pie_host_game.poses import WatchList
 from pie_host_game.tasks import Tasks, until
+from pie_host_world.quick_copies import unchecked
 
 
 class PartClock(Protocol):
@@ -75,12 +76,15 @@ class Participant:
             if self.asked != asked:
                 raise PieError(ErrorCode.CANCELLED, "A later frame_next has taken this one's place.")
             clock = world.clock
-            frame = self.last = Frame(
-                frame=clock.frame,
-                stepped=clock.stepped,
-                events=clock.take(schedule),
-                poses=game.poses.read(self._watch) if game and self._watch.ids else b"",
-                edited=game.poses.read_edited(self._watch) if game and self._watch.edited else None,
+            frame = self.last = unchecked(
+                Frame,
+                {
+                    "frame": clock.frame,
+                    "stepped": clock.stepped,
+                    "events": clock.take(schedule),
+                    "poses": game.poses.read(self._watch) if game and self._watch.ids else b"",
+                    "edited": game.poses.read_edited(self._watch) if game and self._watch.edited else None,
+                },
             )
             return frame
         finally:

@@ -4,9 +4,7 @@ from typing import TypeVar
 
 from pydantic import BaseModel
 
-from pie_contracts.world.components import Frozen
-
-_Model = TypeVar("_Model", bound=Frozen)
+_Model = TypeVar("_Model", bound=BaseModel)
 
 NO_FIELDS: set[str] = set()
 """Nothing asks a scene which fields were given, so its models can share one empty set of them."""

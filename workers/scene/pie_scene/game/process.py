@@ -29,6 +29,9 @@ from pie_scene.game.server import GameServer
 
 log = logging.getLogger(__name__)
 
+_PAUSE_SECONDS = 0.1
+_MAX_FOLLOWING = 3
+
 
 class GameProcess:
     """Answers the scene worker's requests."""
@@ -47,10 +50,19 @@ class GameProcess:
                 if self._requests.statistics().current_buffer_used:
                     break
             garbage.collect_less_often()
-            async for number, request, body in self._requests:
-                assert isinstance(request, Start)
-                self._send(Reply(await self._play(number, request, body)))
+            while True:
+                await self._play_a_few()
                 gc.collect()  # An ended game holds its physics, and a thread.
+
+    async def _play_a_few(self) -> None:
+        """Games that follow each other at once, as a run of playtests does."""
+        for patience in math.inf, *[_PAUSE_SECONDS] * _MAX_FOLLOWING:
+            with trio.move_on_after(patience) as pause:
+                number, request, body = await self._requests.receive()
+            if pause.cancelled_caught:
+                return
+            assert isinstance(request, Start)
+            self._send(Reply(await self._play(number, request, body)))
 
     async def _play(self, number: int, start: Start, objects: bytes) -> int:
         """Returns the number of the request that stopped it."""
