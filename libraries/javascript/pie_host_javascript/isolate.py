@@ -4,6 +4,7 @@ V8 runs on a thread of its own. mini-racer's classes can stop it only through as
 so this uses the C functions under them.
 """
 
+import contextlib
 import ctypes
 import json
 import queue
@@ -18,6 +19,7 @@ from py_mini_racer import DEFAULT_V8_FLAGS, init_mini_racer
 from py_mini_racer._dll import mr_callback_func
 
 _MAX_HEAP_BYTES = 256 * 1024 * 1024
+_LAST_ANSWER_SECONDS = 0.2
 _PARTS = "".join(Path(__file__).with_name(name).read_text("utf-8") for name in ("promises.js", "bridge.js"))
 _BRIDGE = f'(() => {{"use strict";{_PARTS}}})();\n//# sourceURL=pie:bridge'
 _STEP, _DRAIN, _INBOX, _POSES = "__pie.step()", "__pie.drain()", "__pie.inbox", "__pie.poses().buffer"
@@ -65,7 +67,7 @@ class Isolate:
         self._v8.mr_set_hard_memory_limit(self._context, _MAX_HEAP_BYTES)
         self._buffers: dict[str, memoryview] = {}
         self._constants = {code: self._source(code) for code in (_STEP, _DRAIN)}
-        self._task = 0
+        self._task, self._is_at_work = 0, False
         self.start({"source": _BRIDGE, "name": "pie:bridge"})
         self.wait(None)
 
@@ -78,7 +80,8 @@ class Isolate:
         """None if V8 is still at work."""
         while True:
             try:
-                self._evaluate(self._evals.send(self._results.queue.get(timeout=seconds)))
+                value, self._is_at_work = self._results.queue.get(timeout=seconds), False
+                self._evaluate(self._evals.send(value))
             except queue.Empty:
                 return None
             except StopIteration as done:
@@ -95,7 +98,12 @@ class Isolate:
     def close(self) -> None:
         """It stops any loop in JavaScript, and waits for that. It never returns from a builtin that hangs."""
         self._buffers, self._results.closing = {}, True
-        self._evaluate("0")  # For one last callback.
+        if not self._is_at_work:
+            self._evaluate("0")  # For one last callback.
+        # mini-racer crashes if it frees a context just as an eval begins. One that is cancelled never begins.
+        self.interrupt()
+        with contextlib.suppress(queue.Empty):  # It is behind a loop that only the freeing stops.
+            self._results.queue.get(timeout=_LAST_ANSWER_SECONDS)
         self._v8.mr_free_context(self._context)
 
     def _source(self, code: str) -> Any:
@@ -103,6 +111,7 @@ class Isolate:
         return self._v8.mr_alloc_string_val(self._context, data, len(data), _TEXT)
 
     def _evaluate(self, code: str) -> None:
+        self._is_at_work = True
         if code in self._constants:
             self._task = self._v8.mr_eval(self._context, self._constants[code], 1)
         else:
