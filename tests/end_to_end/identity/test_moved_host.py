@@ -10,6 +10,8 @@ import trio
 
 from pie_contracts import PieError
 from pie_host_process.tasks import background
+from pie_host_project.files.scripts import read_script
+from pie_host_storage import folder_guard
 from pie_sdk import Client, Worker, tool
 from pie_sdk.testing import ScriptedModel, run_host
 from rig import as_model, calls, piehost, refused, tidy_host
@@ -200,3 +202,15 @@ async def test_a_game_does_not_start_without_its_mods_when_the_folder_moves_mean
             await trio.sleep(0.02)
         with pytest.raises(PieError, match="folder has moved"):
             await host.call(name, arguments)
+
+
+def test_a_script_is_not_said_to_be_missing_when_its_project_has_just_moved(tmp_path):
+    (project := tmp_path / "game").mkdir()
+    (project / "win.js").touch()
+    folder_guard.guard(project, folder_guard.file_id(project))
+    project.rename(tmp_path / "island")
+    try:
+        with pytest.raises(PieError, match="has just moved"):
+            read_script(project, "win.js")
+    finally:
+        folder_guard.release(project)

@@ -6,6 +6,7 @@ from pie_contracts import ErrorCode, PieError
 from pie_contracts.errors import did_you_mean
 from pie_host_project.files.path_guard import resolve_inside
 from pie_host_project.secrets.files import refuse_secret
+from pie_host_storage.folder_guard import has_left
 from pie_host_storage.user_files import MIB, read_user_text
 
 MAX_SCRIPT_BYTES = 4 * MIB
@@ -23,6 +24,8 @@ def read_script(project: Path, path: str | Path) -> tuple[str, str]:
     shown = file.relative_to(project.resolve()).as_posix()
     refuse_secret(file, shown)
     if not file.is_file() or (text := read_user_text(file, MAX_SCRIPT_BYTES)) is None:
+        if has_left():
+            raise PieError(ErrorCode.NOT_RUN, f"{shown} was not run, since the project has just moved. Try again.")
         hint = did_you_mean(file.name, (each.name for each in scripts_in(file.parent)))
         raise PieError(ErrorCode.NOT_FOUND, f"There is no file {shown} in the project.{hint}")
     return shown, text
