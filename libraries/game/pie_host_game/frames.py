@@ -1,17 +1,19 @@
 """Taking part in a world's frames. A game's own parts and the callers of the frame protocol do it in the same way."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from typing import NoReturn, Protocol
+from typing import TYPE_CHECKING, NoReturn, Protocol
 
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.bus.wire import AUTHORED
 from pie_contracts.errors import Failure
 from pie_contracts.world.frames import FRAMES_A_SECOND, WORLD_ENDED, Frame, JoinFrames, NextFrame, WorldInfo
 from pie_host_game.clock import FrameClock
-from pie_host_game.game import Game
 from pie_host_game.poses import WatchList
 from pie_host_game.tasks import Tasks, until
 from pie_host_world.quick_copies import unchecked
+
+if TYPE_CHECKING:  # The scene worker uses this for its level, and loads no physics.
+    from pie_host_game.game import Game
 
 
 class PartClock(Protocol):
@@ -109,7 +111,7 @@ class Frames:
     """A world with frames, which serves the frame protocol."""
 
     def __init__(
-        self, tasks: Tasks, name: str, level_name: Callable[[], str], seed: int | None, game: Game | None
+        self, tasks: Tasks, name: str, level_name: Callable[[], str], seed: int | None, game: "Game | None"
     ) -> None:
         self.tasks, self.name, self.game = tasks, name, game
         self.clock = FrameClock(stepped=game is not None)

@@ -1,6 +1,5 @@
 """A running game, and what one frame does to it."""
 
-import hashlib
 import itertools
 from collections import deque
 from collections.abc import Callable, Collection, Sequence
@@ -15,7 +14,7 @@ from pie_host_game.physics.interface import PhysicsWorld
 from pie_host_game.physics.simulation import Physics
 from pie_host_game.poses import Poses, WatchList
 from pie_host_world.geometry import Geometry
-from pie_host_world.scene import Scene, SceneEdit, SceneObject, SceneSnapshot
+from pie_host_world.scene import Scene, SceneEdit, SceneObject
 
 R = TypeVar("R")
 
@@ -105,13 +104,6 @@ class Game:
     def _report(self, message: str) -> None:
         self.notices.append(message)
         self._notify(message)
-
-
-def state_hash(scene: SceneSnapshot) -> str:
-    digest = hashlib.sha256()
-    for item in sorted(scene.objects.values(), key=lambda item: item.rank):
-        digest.update(item.model_dump_json(exclude_defaults=True).encode())
-    return digest.hexdigest()[:32]
 
 
 def _is_physical(item: SceneObject) -> bool:

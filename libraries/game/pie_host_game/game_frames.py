@@ -2,15 +2,17 @@
 
 import math
 from collections.abc import Awaitable
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 from pie_contracts import PieError
 from pie_contracts.errors import Failure
 from pie_contracts.world.frames import FRAMES_A_SECOND
 from pie_contracts.world.play import WorldState
 from pie_host_game.frames import Frames
-from pie_host_game.game import Game
 from pie_host_game.tasks import Tasks, Work, until
+
+if TYPE_CHECKING:  # The scene worker uses this for its level, and loads no physics.
+    from pie_host_game.game import Game
 
 _STEP_SECONDS = 1 / FRAMES_A_SECOND
 _MAX_LAG_SECONDS = 0.1
@@ -26,9 +28,9 @@ _REST_SECONDS = 0.002
 class GameFrames(Frames):
     """A game's frames, with the task that drives them. It starts stepped, at frame 0."""
 
-    game: Game
+    game: "Game"
 
-    def __init__(self, tasks: Tasks, game: Game, level: str, seed: int) -> None:
+    def __init__(self, tasks: Tasks, game: "Game", level: str, seed: int) -> None:
         super().__init__(tasks, game.name, lambda: level, seed, game)
         self._goal = 0
         self._stepping = False

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field, JsonValue, ValidationError, validate_call
 
@@ -18,11 +18,13 @@ from pie_contracts.world.play import (
     UseRuntime,
 )
 from pie_contracts.world.transforms import tidy
-from pie_host_game.game import Game
 from pie_host_game.poses import mover_of
 from pie_host_world.names import path_of, resolve
 from pie_host_world.scene import Scene
 from pie_host_world.transforms import WorldSpace
+
+if TYPE_CHECKING:  # The scene worker uses this for its level, and loads no physics.
+    from pie_host_game.game import Game
 
 _MAX_NAMES = 1_000
 _Number = Annotated[float, Field(ge=-1e6, le=1e6)]
@@ -62,7 +64,7 @@ class _Objects(Mapping[str, object]):
         return sum(1 for _ in self)
 
 
-def use_runtime(request: UseRuntime, info: WorldInfo, scene: Scene, game: Game | None) -> JsonValue:
+def use_runtime(request: UseRuntime, info: WorldInfo, scene: Scene, game: "Game | None") -> JsonValue:
     """The authored world has no `game`, and so nothing that can be called."""
     root: dict[str, object] = {"time": info.wire() | {"deltaTime": 1 / FRAMES_A_SECOND}, "scene": _Objects(scene)}
     if game:
@@ -84,7 +86,7 @@ def use_runtime(request: UseRuntime, info: WorldInfo, scene: Scene, game: Game |
             return _plain(_call(node, request))
 
 
-def _input(game: Game) -> dict[str, object]:
+def _input(game: "Game") -> dict[str, object]:
     keyboard = game.keyboard
 
     def is_down(key: str) -> bool:
@@ -93,7 +95,7 @@ def _input(game: Game) -> dict[str, object]:
     return {"held": sorted(keyboard.held), "isDown": _Method("(key)", is_down)}
 
 
-def _physics(game: Game, scene: Scene) -> dict[str, object]:
+def _physics(game: "Game", scene: Scene) -> dict[str, object]:
     def set_gravity(gravity: _Bounded) -> None:
         game.gravity = gravity
 

@@ -11,7 +11,6 @@ from pie_contracts.workers.mods import InGame, LoadMod, MeasureMods, ModInfo, Mo
 from pie_contracts.workers.playtest import PlayScript, PlaytestOutcome
 from pie_contracts.workers.trees import TreeReview
 from pie_contracts.world import frames, play, scene
-from pie_host_game.game import state_hash
 from pie_host_game.game_frames import state_of
 from pie_host_game.mods import tools as mods
 from pie_host_game.playtests.run import run_playtest
@@ -24,6 +23,7 @@ from pie_host_game.trees import views
 from pie_host_game.trees.review import review
 from pie_host_game.trees.status import BoardContents, TreeList, TreeStatus
 from pie_host_world.edits import MAX_BATCH_SECONDS, apply_edits, no_edits
+from pie_host_world.hashing import state_hash
 from pie_host_world.overlap import overlap
 from pie_host_world.queries import inspect, query
 from pie_host_world.raycast import cast_ray

@@ -13,8 +13,8 @@ from pie_contracts import PieError
 from pie_contracts.world.components import Collider, RigidBody
 from pie_contracts.world.frames import Posed
 from pie_contracts.world.transforms import basis_of, euler_of, quaternion_of
-from pie_host_game.game import state_hash
 from pie_host_game.physics.vectors import angles_of
+from pie_host_world.hashing import state_hash
 
 
 @pytest.mark.parametrize(

@@ -4,9 +4,9 @@ import pytest
 
 from libraries.game.game_driver import Driver, floor, thing
 from pie_contracts.world.scene import EditScene
-from pie_host_game.game import state_hash
 from pie_host_game.reach import reach_of_edits
 from pie_host_world.edits import apply_edits
+from pie_host_world.hashing import state_hash
 
 
 def falling():

@@ -24,12 +24,12 @@ from pie_contracts.world.frames import MAX_UNREAD_EVENTS, Order, WorldEvent
 from pie_contracts.world.screenshot import Screenshot
 from pie_host_game.callers import Caller
 from pie_host_game.frames import Participant
-from pie_host_game.game import state_hash
 from pie_host_game.running import RunningGame
 from pie_host_game.scripts.ctx_handlers import Handler
 from pie_host_game.scripts.script_run import ScriptRun
 from pie_host_game.tasks import until
 from pie_host_game.trees.review import review
+from pie_host_world.hashing import state_hash
 
 _PICTURE_SIZE = {"width": 960, "height": 540}
 

@@ -19,7 +19,6 @@ from pie_contracts.workers.playtest import PLAYTESTS_FOLDER
 from pie_contracts.workers.trees import TREES_FOLDER
 from pie_contracts.world.play import WORLD_STARTED, WORLD_STOPPED
 from pie_host_game.frames import world_ended
-from pie_host_javascript.steps import crashed
 from pie_host_process.tasks import Changes, background
 from pie_host_project.files.scripts import scripts_in
 from pie_host_project.overlays import clear_overlays, open_overlay
@@ -152,6 +151,8 @@ class Copies:
         """If JavaScript was at work when the process crashed, that is to blame."""
         if world.end:
             return
+        from pie_host_javascript.steps import crashed  # It is seldom needed, and would slow a restart.
+
         running, details = world.process.page.running, {}
         cause = how.failure.message.rstrip(".") if isinstance(how, Fatal) else how.cause
         if running and (isinstance(how, Fatal) or (isinstance(how, Lost) and how.crashed)):

@@ -9,7 +9,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple, NoReturn
 
-import psutil
 import trio
 
 from pie_contracts import ErrorCode, PieError
@@ -64,14 +63,16 @@ class GameProcess:
         self._killed_because: str | None = None
 
     def memory(self) -> int:
-        with contextlib.suppress(psutil.Error):
-            return psutil.Process(self.pid).memory_info().rss
-        return 0
+        return self._usage()[0]
 
-    def _cpu_seconds(self) -> float:
+    def _usage(self) -> tuple[int, float]:
+        """Its bytes, and its CPU seconds."""
+        import psutil  # A worker that runs no game restarts sooner without it.
+
         with contextlib.suppress(psutil.Error):
-            return sum(psutil.Process(self.pid).cpu_times()[:2])
-        return 0
+            process = psutil.Process(self.pid)
+            return process.memory_info().rss, sum(process.cpu_times()[:2])
+        return 0, 0
 
     async def ask(self, request: Request, body: bytes = b"") -> object:
         """Raises `ChildFailedError` once `on_end` has been told that the process is gone."""
@@ -121,7 +122,7 @@ class GameProcess:
         while True:
             await trio.sleep(BEAT_SECONDS)
             beats, silent = self.page.beats, silent + 1 if self.page.beats == beats else 0
-            before, cpu_seconds = cpu_seconds, self._cpu_seconds() if silent else 0
+            before, cpu_seconds = cpu_seconds, self._usage()[1] if silent else 0
             still = still + 1 if silent and cpu_seconds == before else 0
             if still * BEAT_SECONDS > limits.hang_seconds:
                 self.kill(f"stood still for {limits.hang_seconds:g} s (supervisor.hang_seconds in pie.toml)")

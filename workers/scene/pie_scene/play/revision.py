@@ -9,8 +9,8 @@ import trio
 from pie_contracts.workers.mods import MODS_FOLDER
 from pie_contracts.workers.playtest import PLAYTESTS_FOLDER
 from pie_contracts.workers.trees import TREES_FOLDER
-from pie_host_game.game import state_hash
 from pie_host_storage.watching import cached_until_changed
+from pie_host_world.hashing import state_hash
 from pie_host_world.scene import Scene, SceneSnapshot
 from pie_scene.levels.prefabs import PREFABS
 

@@ -29,10 +29,10 @@ from pie_contracts.world.play import (
 from pie_contracts.world.scene import InLevel, InWorld
 from pie_contracts.world.watch import SceneUpdate, WatchScene
 from pie_host_game.frames import LevelFrames
-from pie_host_game.game import state_hash
 from pie_host_game.game_frames import state_of
 from pie_host_game.runtime import use_runtime
 from pie_host_process.tasks import background
+from pie_host_world.hashing import state_hash
 from pie_scene.levels.level import Level
 from pie_scene.play.copies import Copies
 from pie_scene.play.copy import Copy
