@@ -23,6 +23,13 @@ from pie_host_project.settings import worker_module
 from pie_kernel.core import declarations
 from pie_sdk.worker import Worker
 
+_SHARED_MODULES = (
+    *("pie_host_process.child", "pie_host_storage.journal", "pie_host_storage.watching"),
+    *("pie_host_project.files.scripts", "pie_host_project.files.journaled_writes", "pie_host_project.overlays"),
+    *("pie_sdk.bus.game_tasks", "pie_sdk.bus.held_calls"),
+)
+"""What several workers load besides the SDK."""
+
 
 class Assignment(Model):
     """The line on stdin that tells a process which worker to be."""
@@ -38,6 +45,8 @@ class Assignment(Model):
 def _warm_up() -> None:
     for module in pkgutil.walk_packages(pie_contracts.__path__, "pie_contracts."):
         importlib.import_module(module.name)
+    for name in _SHARED_MODULES:
+        importlib.import_module(name)
     unbuilt = Model.__subclasses__()
     while unbuilt:
         model = unbuilt.pop()
@@ -60,6 +69,7 @@ def main(expected: str | None = None) -> None:
     parent_pipe.when_parent_leaves()
     keys.withhold_keys()
     importlib.invalidate_caches()  # The spare may be older than the worker's files.
+    garbage.collect_less_often()  # Or loading the worker would go through all that the spare holds.
     module = worker_module(assignment.name)
     worker = getattr(importlib.import_module(module), "worker", None)
     if not isinstance(worker, Worker) or worker.name != assignment.name:

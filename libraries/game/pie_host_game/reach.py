@@ -9,7 +9,10 @@ from pie_host_world.scene import Scene
 def reach_of_target(scene: Scene, target: str) -> set[str]:
     """The object, its ancestors and all under it. It raises what `resolve` does."""
     item = resolve(scene, target)
-    return {each.id for each in (*scene.lineage(item), *scene.subtree(item))}
+    below = [item.id]
+    for key in below:
+        below += scene.child_ids(key)
+    return {*below, *(each.id for each in scene.lineage(item))}
 
 
 def reach_of_edits(scene: Scene, args: EditScene) -> set[str] | None:

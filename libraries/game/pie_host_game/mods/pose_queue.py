@@ -24,6 +24,9 @@ class PoseQueue:
 
     def take(self) -> tuple[bytes, list[tuple[int, bool]]]:
         """As many of the oldest as fit in the sandbox's buffer, with each batch's size and whether it is whole."""
+        if len(self._batches) == 1 and not self.overflowing:  # As in most frames.
+            (rows, whole), self._size = self._batches.pop(), 0
+            return rows, [(len(rows), whole)]
         taken, room = [], _BUFFER_BYTES
         while self._batches and len(self._batches[0][0]) <= room:
             taken.append(self._batches.popleft())

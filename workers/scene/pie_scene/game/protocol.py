@@ -2,6 +2,7 @@
 
 import mmap
 import struct
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -103,5 +104,11 @@ class StatusPage:
         return Running(kind, name, handler) if kind else None
 
     def set_running(self, running: Running | None) -> None:
-        text = f"{running.kind} {running.handler} {running.name}".encode(errors="replace") if running else b""
-        _RUNNING.pack_into(self._memory, _CLOCK.size + _BEATS.size, text)
+        self._memory[_CLOCK.size + _BEATS.size :] = _packed(running)
+
+
+@lru_cache(maxsize=256)
+def _packed(running: Running | None) -> bytes:
+    return _RUNNING.pack(
+        f"{running.kind} {running.handler} {running.name}".encode(errors="replace") if running else b""
+    )
