@@ -57,7 +57,10 @@ class _Results:
 
 
 class Isolate:
-    """Runs one command at a time: `start` it, and `wait` until it has an answer."""
+    """Runs one command at a time: `start` it, and `wait` until it has an answer.
+
+    Make each on the main thread. One that was made on another has crashed V8.
+    """
 
     def __init__(self) -> None:
         self._v8 = init_mini_racer(flags=(*DEFAULT_V8_FLAGS, "--expose-statistics"), ignore_duplicate_init=True)

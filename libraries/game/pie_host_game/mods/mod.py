@@ -225,17 +225,15 @@ class Mod:
         keys = [event.key for event in frame.events if event.key and event.started and "game_onKey" in self._hooks]
         contacts = [event for event in frame.events if _CONTACT_HOOKS.get(event.type) in self._hooks]
         if keys:
-            await self._step("key", self._world.budgets.key_ms, "key", keys)
+            await self._step("key", self._world.budgets.key_ms, "key", keys, settle=False)
         if contacts and not self._stopping:
-            await self._step("contact", self._world.budgets.key_ms, "contact", contacts)
+            await self._step("contact", self._world.budgets.key_ms, "contact", contacts, settle=False)
 
     async def _update(self, frame: Frame) -> None:
         due, dt = self._next_update, max(1, frame.frame - self._frame) / FRAMES_A_SECOND
         self._frame = frame.frame
         if (due is not None and due <= frame.frame) or (self._poses.overflowing and not self._stopping):
-            timer_is_due = self._next_timer is not None and self._next_timer <= self._world.milliseconds + 1e-6
-            settle = timer_is_due or bool(self._calls.replies)
-            await self._step("update", self._world.budgets.update_ms, "update", dt, settle=settle)
+            await self._step("update", self._world.budgets.update_ms, "update", dt, settle=False)
 
     async def _serve(self, code: str) -> None:
         with self._calling(), contextlib.ExitStack() as offers:
@@ -319,6 +317,8 @@ class Mod:
 
     async def _run_handler(self, budget_ms: float, handler: str, value: object, *, settle: bool) -> None:
         world, (poses, batches) = self._world, self._poses.take()
+        timer_is_due = self._next_timer is not None and self._next_timer <= world.milliseconds + 1e-6
+        settle = settle or timer_is_due or bool(self._calls.replies)
         data = {"frame": world.frame, "keys": world.keys, "rows": batches, "value": value}
         if self._described:
             data["described"], self._described = list(self._described.values()), {}

@@ -30,7 +30,7 @@ class Effects:
         fields = result if isinstance(result, dict) else {}
         if name == "scene_object_edit" and is_empty_batch(arguments):
             return
-        objects = _refs(fields.get("objects") or [fields.get("target")])
+        objects = _refs(fields.get("objects") or ("target" in fields and [fields["target"]]))
         target = objects[0].path if objects else arguments.get("target") or arguments.get("path")
         self.count += 1
         self.operations.append(
