@@ -1,4 +1,4 @@
-"""Every speed target, each beside its peer. It takes about five minutes, and wants a machine that does nothing else."""
+"""Every speed target, each beside its peer. It takes about ten minutes, and wants a machine that does nothing else."""
 
 import argparse
 import subprocess
