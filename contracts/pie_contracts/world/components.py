@@ -45,6 +45,9 @@ HexColor = Annotated[str, Field(pattern=r"^#([0-9a-fA-F]{2}){3,4}$", description
 Fraction = Annotated[float, Field(ge=0, le=1)]
 Length = Annotated[float, Field(gt=0, le=1e6)]
 Layer = Annotated[int, Field(ge=0, le=31)]
+NAMES_AN_OBJECT = "names an object"
+ObjectTarget = Annotated[str, Field(min_length=1, max_length=1000), NAMES_AN_OBJECT]
+"""A field that refers to another object. An edit takes a name, a path or an id."""
 Primitive = Literal["cube", "sphere", "capsule", "cylinder", "plane", "quad"]
 Projection = Literal["perspective", "orthographic"]
 ComponentName = Literal[
