@@ -22,7 +22,10 @@ _KEPT_NOTICES = 10
 
 
 class Game:
-    """A throwaway copy of a level, with its keyboard and its physics. It is never journaled or saved."""
+    """A throwaway copy of a level, with its keyboard and its physics. It is never journaled or saved.
+
+    Loading a level makes a new one, and only the player's input is carried over. So keep a level's state here.
+    """
 
     def __init__(
         self,
@@ -37,6 +40,8 @@ class Game:
         scene.new_id = lambda: f"{next(numbers):012x}"
         self.name = name
         self.keyboard = KeyboardState()
+        self.paused = False
+        """By `api.pause`. Frames and input go on, and all else stands still."""
         self.poses = Poses(scene)
         self.gravity: Vector3 = (0.0, -9.81, 0.0)
         self.physics: Physics | None = None
@@ -88,6 +93,8 @@ class Game:
     def step(self, frame: int) -> list[WorldEvent]:
         strokes = self.keyboard.advance()
         events = [WorldEvent(type="key", frame=frame, started=pressed, key=key) for key, pressed in strokes]
+        if self.paused:  # Input goes above this line, and whatever moves goes below it.
+            return events
         if self.physics:
             events += self.physics.step(frame, self.keyboard.held, self.gravity)
         return events
