@@ -40,6 +40,10 @@ def _undescribed(schema: JsonObject) -> None:
     schema["properties"]["components"] = {"type": "object"}
 
 
+_SHORT_OUTLINES = {"button": "text, anchor, ...", "bar": "value, max, follow, ...", "image": "path, color, ..."}
+"""For components whose fields are many, and told by tool_search."""
+
+
 def _component_outlines() -> JsonObject:
     """Only the fields' names and choices. Their full schemas would be most of what a model reads on every turn."""
     outlines = {
@@ -52,6 +56,7 @@ def _component_outlines() -> JsonObject:
         )
         for name, kind in SETTABLE.items()
     } | {"data": "The game's own keys and values."}
+    outlines |= _SHORT_OUTLINES
     return {name: {"type": ["object", "null"], "description": outline} for name, outline in outlines.items()}
 
 
@@ -180,6 +185,8 @@ class EditScene(Edit, InLevel):
         "components.*.*": "absent",
         "components.collider.ignoreLayers": "either",
         "components.text.text": "either",
+        "components.button.text": "either",
+        "components.bar.text": "either",
         "components.data.*": "meant",
     }
 

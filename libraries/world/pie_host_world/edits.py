@@ -21,7 +21,7 @@ LoadPrefab = Callable[[str], list[SceneObject]]
 """Gives a prefab's objects by its name, the root first."""
 
 _PLAIN_FIELDS = ("name", "position", "rotation", "scale", "active", "layer", "tags")
-_NAMING_COMPONENTS = ("camera", "light", "text")
+_NAMING_COMPONENTS = ("camera", "light", "text", "button", "bar", "image")
 
 
 class _Done(NamedTuple):

@@ -27,6 +27,8 @@ def describe(scene: Scene, item: SceneObject) -> str:
         kind = "camera"
     elif components.light:
         kind = f"{components.light.type} light"
+    elif components.button or components.bar or components.image:
+        kind = "button" if components.button else "bar" if components.bar else "image"
     elif components.text:
         kind = "text"
     else:

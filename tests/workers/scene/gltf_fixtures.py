@@ -149,6 +149,9 @@ EVERY_COMPONENT = {
     "collider": {"shape": "box", "size": [1, 2, 3], "ignoreLayers": [4]},
     "characterController": {"keys": True},
     "text": {"text": "Score", "anchor": "top"},
+    "button": {"text": "Start", "offset": [0, 80], "disabled": True},
+    "bar": {"value": 30, "max": 50, "order": 2},
+    "image": {"color": "#10203080", "width": 300},
     "data": {"hp": 3, "loot": [None, {"gold": True}]},
 }
 PUPPET_EDITS["every component"] = [

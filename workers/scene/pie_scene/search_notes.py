@@ -13,6 +13,9 @@ _COMPONENTS = {
     "collider": r"colliders?|collisions?|triggers?|physics",
     "characterController": r"character[ _]?controllers?",
     "text": r"^text$|text component|screen text|hud|labels?",
+    "button": r"buttons?|menus?|gui|ui",
+    "bar": r"bars?|health ?bars?|progress|meters?|gui|ui|hud",
+    "image": r"^images?$|image component|panels?|backdrops?|icons?|logos?|crosshairs?|menus?|gui|ui",
     "data": r"^data$|data component",
 }
 _ALL_COMPONENTS = r"^components?( (schema|field)s?)?$"

@@ -44,7 +44,9 @@ namespace PieHost
             ["world"] = world,
             ["title"] = MessageText.Clip($"{engine.Name} ({engine.Level})", 190),
             ["provides"] = Json.Array(Handlers.Keys),
-            ["lacks"] = Json.Array("components.text", "prefabs", "frames.events", "ids that outlast closing the scene"),
+            ["lacks"] = Json.Array(
+                "components.text", "components.button", "components.bar", "components.image",
+                "prefabs", "frames.events", "ids that outlast closing the scene"),
             ["risks"] = new Json { ["scene_runtime"] = "high" },
             ["epoch"] = engine.Epoch,
             ["savedAt"] = engine.SavedAt,

@@ -6,7 +6,7 @@ from pie_contracts import JsonObject
 from pie_contracts.world.components import SETTABLE
 from pie_llm.compact_mode.scene.level import LevelObject, LevelView
 
-_NOT_FLAT = ("enabled", "index", "grounded", "color", "height", "size", "shape")
+_NOT_FLAT = ("enabled", "index", "grounded", "color", "height", "size", "shape", "follow", "above", "order")
 """Not for a person to set, or the words of other actions."""
 _MAX_DATA_KEYS = 40
 SWITCHES = {"physics": "rigidBody", "collider": "collider", "controller": "characterController", "light": "light"}
@@ -18,6 +18,8 @@ def _declared() -> dict[str, dict[str, JsonObject]]:
     """For each field of one plain value: its schema in each component that has it."""
     fields: dict[str, dict[str, JsonObject]] = {}
     for component, kind in SETTABLE.items():
+        if component in ("button", "bar", "image"):
+            continue
         for name, schema in kind.model_json_schema()["properties"].items():
             schema = schema | schema.get("anyOf", [{}])[0]
             if name not in _NOT_FLAT and schema.get("type") != "array":
