@@ -11,6 +11,7 @@ from pie_contracts.world.scene import ComponentEdits, Edit, Edited, EditScene
 from pie_host_world.component_edits import edited
 from pie_host_world.names import free_name, resolve
 from pie_host_world.queries import read_back
+from pie_host_world.references import ReferenceBinder, UnboundReference
 from pie_host_world.scene import MAX_NEW_OBJECTS, HierarchyError, ObjectChanges, Scene, SceneObject, copy_objects
 from pie_host_world.summaries import describe, values
 
@@ -44,14 +45,19 @@ def apply_edits(
     `is_overdue` is asked before each edit, and fails the batch.
     """
     room_until = len(scene.objects) + MAX_NEW_OBJECTS
-    steps = []
+    steps, binder = [], ReferenceBinder(scene)
     for position, edit in enumerate(normalized_edits(args)):
         try:
             if is_overdue():
                 raise PieError(ErrorCode.TOO_LARGE, "This batch takes too long. Split it into smaller ones.")
-            steps.append(_apply(scene, edit, load_prefab, room=room_until - len(scene.objects)))
+            binder.position = position
+            steps.append(_apply(scene, edit, binder, load_prefab, room=room_until - len(scene.objects)))
         except PieError as error:
             raise (batch_error(position, error) if args.edits else error) from None
+    try:
+        binder.finish(changes)
+    except UnboundReference as unbound:
+        raise (batch_error(unbound.position, unbound.error) if args.edits else unbound.error) from None
     created = sum(change.before is None for change in changes.values())
     destroyed = sum(change.after is None for change in changes.values())
     updated = len(changes) - created - destroyed
@@ -73,44 +79,44 @@ def apply_edits(
     )
 
 
-def _apply(scene: Scene, edit: Edit, load_prefab: LoadPrefab, room: int) -> _Done:
+def _apply(scene: Scene, edit: Edit, binder: ReferenceBinder, load_prefab: LoadPrefab, room: int) -> _Done:
     if edit.parent:  # Now, before a copy can share its name.
         edit = edit.model_copy(update={"parent": resolve(scene, edit.parent).id})
     try:
         if edit.prefab:
-            return _copy(scene, load_prefab(edit.prefab), edit, room)
+            return _copy(scene, load_prefab(edit.prefab), edit, binder, room)
         if edit.target is None:
-            return _create(scene, edit)
+            return _create(scene, edit, binder)
         target = resolve(scene, edit.target)
         if edit.action == "duplicate":
-            return _copy(scene, scene.subtree(target), edit, room)
-        return _update(scene, target, edit) if edit.action == "update" else _destroy(scene, target)
+            return _copy(scene, scene.subtree(target), edit, binder, room)
+        return _update(scene, target, edit, binder) if edit.action == "update" else _destroy(scene, target)
     except HierarchyError as error:
         raise invalid_edit(f"After this edit, {error}. Nothing was changed.") from None
 
 
-def _create(scene: Scene, edit: Edit) -> _Done:
+def _create(scene: Scene, edit: Edit, binder: ReferenceBinder) -> _Done:
     components = component_edits(edit)
     kind = next((name for name in _NAMING_COMPONENTS if components.get(name) is not None), "object")
     key, order = scene.new_identity()
     blank = SceneObject(id=key, order=order, name=edit.name or free_name(scene, (edit.primitive or kind).capitalize()))
-    _set_fields(scene, blank, edit)
+    _set_fields(scene, blank, edit, binder)
     return _Done([key], f"Created {describe(scene, scene.objects[key])}.")
 
 
-def _update(scene: Scene, target: SceneObject, edit: Edit) -> _Done:
-    fields, painted = updated_fields(edit), _set_fields(scene, target, edit)
+def _update(scene: Scene, target: SceneObject, edit: Edit, binder: ReferenceBinder) -> _Done:
+    fields, painted = updated_fields(edit), _set_fields(scene, target, edit, binder)
     phrases = values(scene, scene.objects[target.id], fields - {"material"} if painted else fields)
     return _Done([target.id, *painted], f'Updated "{target.name}": {", ".join(phrases + _paint(scene, painted))}.')
 
 
-def _copy(scene: Scene, originals: list[SceneObject], edit: Edit, room: int) -> _Done:
+def _copy(scene: Scene, originals: list[SceneObject], edit: Edit, binder: ReferenceBinder, room: int) -> _Done:
     """A duplicate, or an instance of a prefab."""
     if len(originals) > room:
         raise PieError(ErrorCode.TOO_LARGE, f"One call can add {MAX_NEW_OBJECTS:,} objects. Copy fewer at a time.")
     root, *rest = originals
     copy = copy_objects(scene, [root.but(name=edit.name or free_name(scene, root.name)), *rest])[0]
-    painted = _set_fields(scene, copy, edit)
+    painted = _set_fields(scene, copy, edit, binder)
     made = ", ".join([describe(scene, scene.objects[copy.id]), *_paint(scene, painted)])
     if edit.prefab:
         return _Done([copy.id, *painted], f'Created {made}, from the prefab "{edit.prefab}".')
@@ -123,7 +129,7 @@ def _destroy(scene: Scene, target: SceneObject) -> _Done:
     return _Done([], f'Destroyed "{target.name}"{_and_below(doomed)}.')
 
 
-def _set_fields(scene: Scene, item: SceneObject, edit: Edit) -> list[str]:
+def _set_fields(scene: Scene, item: SceneObject, edit: Edit, binder: ReferenceBinder) -> list[str]:
     """Returns the ids of the objects that took the material in its place, if it has no mesh."""
     fields = {field: value for field in _PLAIN_FIELDS if (value := getattr(edit, field)) is not None}
     if "parent" in edit.model_fields_set:
@@ -141,6 +147,9 @@ def _set_fields(scene: Scene, item: SceneObject, edit: Edit) -> list[str]:
             problem = f'"{item.name}" has no mesh to colour, and nothing under it has.'
             raise invalid_edit(f"{problem} Give it a `primitive` too.")
     scene.put({item.id: item if own is item.components else item.but(components=own)})
+    if edits:
+        binder.bind(item.id, item.components)
+    binder.notice(item.id)
     if meshes:
         scene.put(_repainted(meshes, {"material": edits["material"]}))
     return [mesh.id for mesh in meshes]

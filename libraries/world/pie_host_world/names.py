@@ -37,12 +37,12 @@ def objects_at(scene: Scene, target: str, fold: Callable[[str], str] = str.casef
             return False
         return not is_path or upward == [fold(each.name) for each in islice(scene.lineage(item), len(upward) + 1)]
 
-    def find() -> Iterable[SceneObject]:
+    def find_all() -> Iterable[SceneObject]:
         return filter(test, scene.named(upward[0]))
 
     if scene.count_named(upward[0]) <= FEW_NAMESAKES:
-        return Selection.of(scene, find())
-    return scene.follower(Selections).select((target, fold), find, test, reads_paths=is_path)
+        return Selection.of(scene, find_all())
+    return scene.follower(Selections).select((target, fold), find_all, test, reads_paths=is_path)
 
 
 @lru_cache(maxsize=256)
@@ -93,17 +93,27 @@ def _parts_of(pattern: str) -> list[str]:
     return [*parts, "*"] if parts[-1] == "**" else parts
 
 
-def resolve(scene: Scene, target: str) -> SceneObject:
+def find(scene: Scene, target: str) -> SceneObject | None:
     """The one object with this id, path or name. Case matters only where it tells two objects apart."""
     if target in scene.objects:
         return scene.objects[target]
     if (namesakes := scene.count_named(target)) == 1:
         return scene.named(target)[0]
-    if not (namesakes or "/" in target) or not (matches := objects_at(scene, target, str) or objects_at(scene, target)):
-        raise _not_found(scene, target)
-    if len(matches) > 1:
-        raise _ambiguous(scene, target, matches)
-    return matches.take(1)[0]
+    if (namesakes or "/" in target) and len(matches := _matches(scene, target)) == 1:
+        return matches.take(1)[0]
+    return None
+
+
+def resolve(scene: Scene, target: str) -> SceneObject:
+    """As `find`, but with an error that says what may have been meant."""
+    if item := find(scene, target):
+        return item
+    matches = _matches(scene, target)
+    raise _ambiguous(scene, target, matches) if matches else _not_found(scene, target)
+
+
+def _matches(scene: Scene, target: str) -> Selection:
+    return objects_at(scene, target, str) or objects_at(scene, target)
 
 
 def free_name(scene: Scene, wanted: str) -> str:

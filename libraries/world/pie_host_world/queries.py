@@ -13,6 +13,7 @@ from pie_host_world.box_tree import Pace, unhurried
 from pie_host_world.geometry import Geometry
 from pie_host_world.indexes import OriginIndex
 from pie_host_world.names import FEW_NAMESAKES, fits_path, matching_path, name_matcher, objects_at, path_of, resolve
+from pie_host_world.references import readable
 from pie_host_world.scene import Rank, Scene, SceneObject
 from pie_host_world.selections import Selection, Selections
 from pie_host_world.summaries import describe
@@ -85,7 +86,7 @@ def read_back(
     space = scene.follower(CurrentSpace)
     infos = [
         BriefObject(
-            **item.__dict__,
+            **item.__dict__ | {"components": readable(scene, item.components)},
             path=path_of(scene, item),
             world_position=space.position(item),
             child_count=len(scene.child_ids(item.id)),
@@ -108,7 +109,7 @@ def _match(
         match.parent, match.active = item.parent, item.active
         match.position, match.rotation, match.scale = item.position, item.rotation, item.scale
     if "components" in include:
-        match.components = item.components.model_dump(exclude_defaults=True)
+        match.components = readable(scene, item.components).model_dump(exclude_defaults=True)
     return match
 
 

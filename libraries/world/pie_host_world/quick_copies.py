@@ -25,5 +25,5 @@ def unchecked(kind: type[_Model], values: dict[str, object]) -> _Model:
     return model
 
 
-def copy_of(model: _Model, **changes: object) -> _Model:
+def copy_of(model: _Model, /, **changes: object) -> _Model:
     return unchecked(type(model), model.__dict__ | changes)

@@ -18,6 +18,7 @@ from pie_contracts.world.components import Components, Coordinates, Frozen, Laye
 from pie_contracts.world.scene import Name, Tags
 from pie_host_world.free_numbers import FreeNumbers
 from pie_host_world.quick_copies import NO_FIELDS, copy_of, unchecked
+from pie_host_world.reference_fields import with_ids_mapped
 
 # With every coordinate bounded too, no world position can overflow.
 MAX_MAGNIFICATION = 1e100
@@ -368,13 +369,8 @@ def copy_objects(scene: Scene, originals: list[SceneObject]) -> list[SceneObject
     twins = {item.id: key for item, (key, _) in zip(originals, identities, strict=True)}
     copies = []
     for item, (key, order) in zip(originals, identities, strict=True):
-        if source := item.components.source:
-            model = twins.get(source.model, source.model)
-            item = item.with_components(source=source.model_copy(update={"model": model}))
-        if skin := item.components.skin:
-            joints = tuple(twins.get(joint, joint) for joint in skin.joints)
-            item = item.with_components(skin=skin.model_copy(update={"joints": joints}))
-        copies.append(item.but(id=key, order=order, parent=item.parent and twins.get(item.parent, item.parent)))
+        parent = item.parent and twins.get(item.parent, item.parent)
+        copies.append(item.but(id=key, order=order, parent=parent, components=with_ids_mapped(item.components, twins)))
     scene.put({copy.id: copy for copy in copies})
     return copies
 

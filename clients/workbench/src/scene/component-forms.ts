@@ -9,6 +9,7 @@ type Input =
   | { kind: "vector"; usual: number[]; step?: number; optional?: boolean }
   | { kind: "choice"; choices: readonly string[] }
   | { kind: "color"; usual?: string }
+  | { kind: "object" }
   | { kind: "switch" | "text" | "list" };
 
 export type Field = Input & { when?(values: Values): boolean };

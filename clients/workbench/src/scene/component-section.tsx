@@ -2,6 +2,7 @@ import { X } from "lucide-preact";
 import { IconButton, Select, Switch, titled, toast } from "../ui";
 import { type Field, type Form, MOTION, type Values } from "./component-forms";
 import { ColorField, NumberField, Property, TextField, VectorField } from "./fields";
+import { ObjectField } from "./object-field";
 import { AUTHORED, world } from "./provider";
 
 /** Null removes the component, or resets a field. */
@@ -42,6 +43,8 @@ function inputFor({ name, field, value, set }: FieldRowProps) {
     }
     case "color":
       return <ColorField label={label} value={(value as string | undefined) ?? field.usual} onCommit={set} />;
+    case "object":
+      return <ObjectField label={label} value={value as string | undefined} onCommit={set} />;
     case "switch":
       return <Switch label={label} value={value === true} onChange={set} />;
     case "text":

@@ -13,6 +13,7 @@ from pie_host_world.gltf.extras import add_extras
 from pie_host_world.gltf.lights import LIGHTS, to_punctual
 from pie_host_world.gltf.merging import Merger
 from pie_host_world.gltf.primitives import primitive_model
+from pie_host_world.reference_fields import references_in
 from pie_host_world.scene import Scene, SceneObject
 
 _INSTANCING = "EXT_mesh_gpu_instancing"
@@ -34,6 +35,7 @@ class GltfExporter:
         self._visible = {item.id for item in scene.active_objects()}
         self._objects = sorted(scene.objects.values(), key=lambda item: item.rank)
         self._nodes = {item.id: index for index, item in enumerate(self._objects)}
+        self._referred_to = {each.target for item in self._objects for each in references_in(item.components)}
 
     def build(self) -> GltfDocument:
         for item in self._objects:
@@ -94,7 +96,7 @@ class GltfExporter:
         if item.id in self._visible and (light := item.components.light) and light.enabled:
             index = self._output.add("lights", to_punctual(light, item.name))
             node.setdefault("extensions", {})[LIGHTS] = {"light": index}
-        add_extras(node, item, hidden={} if self._is_drawn(item) else mesh)
+        add_extras(node, item, {} if self._is_drawn(item) else mesh, item.id in self._referred_to)
         return node
 
     def _beside_mesh(self, item: SceneObject) -> JsonObject:

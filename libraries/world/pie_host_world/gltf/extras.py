@@ -31,6 +31,7 @@ class Extras(Frozen):
     """Our fields in a node's `extras`."""
 
     version: Literal[1]
+    id: str | None = Field(default=None, description="What other nodes' components refer to it by, if any do.")
     active: bool = True
     layer: Layer = 0
     tags: Tags = Field(default_factory=list)
@@ -52,8 +53,10 @@ class Extras(Frozen):
         return item
 
 
-def add_extras(node: JsonObject, item: SceneObject, hidden: JsonObject) -> None:
+def add_extras(node: JsonObject, item: SceneObject, hidden: JsonObject, is_referred_to: bool) -> None:
     carried = item.model_dump(include={"active", "layer", "tags", "rotation"}, exclude_defaults=True)
+    if is_referred_to:
+        carried["id"] = item.id
     components = item.components.model_dump(exclude={"skin", "source"}, exclude_defaults=True)
     if components.get("mesh", {}).keys() == {"index"}:
         del components["mesh"]

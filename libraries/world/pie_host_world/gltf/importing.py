@@ -18,6 +18,7 @@ from pie_host_world.gltf.lights import LIGHTS, from_punctual
 from pie_host_world.gltf.limits import PixelSize, check_bytes, check_images, check_instances
 from pie_host_world.names import free_name
 from pie_host_world.queries import read_back
+from pie_host_world.reference_fields import retargeted
 from pie_host_world.scene import HierarchyError, Scene, SceneObject, copy_objects
 from pie_host_world.summaries import contents
 
@@ -89,9 +90,11 @@ def _take_extras(document: GltfDocument) -> tuple[dict[int, Extras], list[str]]:
 def _restore(objects: list[SceneObject], document: GltfDocument, extras: dict[int, Extras]) -> None:
     """An object that needs nothing from the file does not depend on it."""
     animated = {each["target"].get("node") for clip in document.items("animations") for each in clip["channels"]}
+    stand_ins = {carried.id: str(index) for index, carried in extras.items() if carried.id}
     for index, carried in extras.items():
         node = document.item("nodes", index)
         item = carried.restore(objects[index + 1], node)
+        item = item.but(components=retargeted(item.components, lambda each: stand_ins.get(each.target, each.target)))
         imported_mesh = item.components.mesh and not item.components.mesh.primitive
         needs_file = imported_mesh or index in animated or "extras" in node
         objects[index + 1] = item if needs_file else item.with_components(source=None)
