@@ -13,6 +13,7 @@ MAX_COORDINATE = 1e15
 MAX_SPEED = 1e6
 MAX_DATA_BYTES = 64 * 1024
 MAX_DATA_DEPTH = 16
+MAX_PARTICLES = 2000
 
 
 def _within_range(vector: Vector3) -> Vector3:
@@ -44,6 +45,7 @@ Coordinates = Annotated[Vector3, AfterValidator(_within_range)]
 HexColor = Annotated[str, Field(pattern=r"^#([0-9a-fA-F]{2}){3,4}$", description="sRGB, as #rrggbb or #rrggbbaa.")]
 Fraction = Annotated[float, Field(ge=0, le=1)]
 Length = Annotated[float, Field(gt=0, le=1e6)]
+Extent = Annotated[float, Field(ge=0, le=1e6)]
 Layer = Annotated[int, Field(ge=0, le=31)]
 NAMES_AN_OBJECT = "names an object"
 ObjectTarget = Annotated[str, Field(min_length=1, max_length=1000), NAMES_AN_OBJECT]
@@ -55,6 +57,8 @@ ComponentName = Literal[
     "material",
     "light",
     "camera",
+    "environment",
+    "particles",
     "rigidBody",
     "collider",
     "characterController",
@@ -106,6 +110,18 @@ class Material(Component):
     metallic: Fraction | None = None
     roughness: Fraction | None = None
     emissive: HexColor | None = Field(default=None, description="The colour that it glows with.")
+    texture: str | None = Field(
+        default=None, min_length=1, max_length=1000, description="On a primitive: an image's path. `color` tints it."
+    )
+    tile_size: Length | None = Field(
+        default=None,
+        description="Metres that one copy covers, at any scale. Unset: 1, but a quad fits it once.",
+    )
+    tiling: tuple[Length, Length] | None = Field(
+        default=None, description="In place of tileSize: copies across and down each face. [1, 1] fits it once."
+    )
+    unlit: bool | None = Field(default=None, description="True shows its own colour, whatever the light.")
+    shadows: bool | None = Field(default=None, description="False: it casts none.")
 
 
 class Light(Component):
@@ -117,6 +133,7 @@ class Light(Component):
     range: Length | None = Field(default=None, description="Point and spot: where it ends.")
     inner_angle: float = Field(default=0, ge=0, lt=90, description="Spot: from its axis to where it starts to fade.")
     outer_angle: float = Field(default=45, gt=0, le=90, description="Spot: from its axis to its edge.")
+    shadows: bool | None = Field(default=None, description="False: it makes none.")
 
     @model_validator(mode="after")
     def _fades_outwards(self) -> Self:
@@ -144,6 +161,58 @@ class Camera(Component):
             raise ValueError("a perspective camera has a `fov`, a `near` above 0, and no `height`")
         if self.projection == "orthographic" and not (self.height and self.far and self.fov is None):
             raise ValueError("an orthographic camera has a `height`, a `far`, and no `fov`")
+        return self
+
+
+class Environment(Component):
+    """The level's sky, ambient light and fog. Put it on any object: the oldest that is active counts."""
+
+    sky_color: HexColor | None = Field(default=None, description="Overhead. The next two follow it, unless given.")
+    horizon_color: HexColor | None = None
+    ground_color: HexColor | None = Field(default=None, description="Of the sky below the horizon.")
+    ambient_color: HexColor | None = Field(default=None, description="Of the light that comes from all round.")
+    ambient_intensity: float | None = Field(
+        default=None, ge=0, le=10, description="1 lights all fully. Unset: about 0.3, or 0.6 with an ambientColor."
+    )
+    fog_color: HexColor | None = Field(default=None, description="Any fog field turns fog on. Unset: the horizon's.")
+    fog_near: float | None = Field(default=None, ge=0, le=1e6, description="Metres from the camera to where it begins.")
+    fog_far: Length | None = Field(default=None, description="Where it hides all. Unset: 60 m past fogNear.")
+    shadows: bool = Field(default=True, description="False switches off every shadow.")
+
+    @model_validator(mode="after")
+    def _fog_thickens(self) -> Self:
+        if self.fog_far is not None and self.fog_far <= (self.fog_near or 0):
+            raise ValueError("`fogFar` must be more than `fogNear`")
+        return self
+
+
+class Particles(Component):
+    """Soft dots that fly out along its own +Y, and move with it. A mod's `handle.burst()` fires some once."""
+
+    rate: float | None = Field(default=None, ge=0, le=10_000, description="A second. Unset: 30, or 0 with a `burst`.")
+    burst: int | None = Field(
+        default=None, ge=1, le=MAX_PARTICLES, description="So many at once, when it is spawned or switched on in play."
+    )
+    lifetime: float = Field(default=1.5, ge=0.01, le=600, description="Seconds.")
+    speed: float = Field(default=2, ge=0, le=MAX_SPEED, description="Metres a second. Each has from half to all of it.")
+    spread: float = Field(default=25, ge=0, le=180, description="Degrees from +Y. 180 is all round.")
+    gravity: float = Field(default=0, ge=-1000, le=1000, description="Downwards: 9.8 falls, and -1 rises like smoke.")
+    area: tuple[Extent, Extent, Extent] = Field(default=STILL, description="The box that they start in, in metres.")
+    size: Length = Field(default=0.25, description="Metres across. The object's scale changes nothing.")
+    end_size: Extent | None = Field(default=None, description="At the end of its life.")
+    color: HexColor = "#ffffff"
+    end_color: HexColor | None = Field(default=None, description="At the end of its life, when it also fades out.")
+    seed: int = Field(default=0, ge=0, lt=2**31, description="Another gives another pattern.")
+    started_at: int | None = Field(default=None, ge=0, description="The game sets this: the frame when it began.")
+
+    @property
+    def per_second(self) -> float:
+        return self.rate if self.rate is not None else 0 if self.burst else 30
+
+    @model_validator(mode="after")
+    def _is_few_enough(self) -> Self:
+        if self.per_second * self.lifetime > MAX_PARTICLES:
+            raise ValueError(f"`rate` times `lifetime` may be {MAX_PARTICLES} at most: lower either")
         return self
 
 
@@ -294,6 +363,8 @@ class Components(Frozen):
     material: Material | None = None
     light: Light | None = None
     camera: Camera | None = None
+    environment: Environment | None = None
+    particles: Particles | None = None
     rigid_body: RigidBody | None = None
     collider: Collider | None = None
     character_controller: CharacterController | None = None
@@ -323,6 +394,8 @@ SETTABLE: dict[str, type[Component]] = {
     "material": Material,
     "light": Light,
     "camera": Camera,
+    "environment": Environment,
+    "particles": Particles,
     "rigidBody": RigidBody,
     "collider": Collider,
     "characterController": CharacterController,

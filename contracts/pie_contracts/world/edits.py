@@ -23,7 +23,9 @@ from pie_contracts.world.scene import ComponentEdits, Edit, EditScene, is_empty_
 _SHORTHANDS = {"primitive": "mesh", "color": "material"}
 """The fields of an edit that are short for the same field of a component."""
 _COLOR_FIELDS = {
-    name: kind.model_fields.keys() & {"color", "emissive", "background"} for name, kind in SETTABLE.items()
+    name: {"color", "emissive", "background"}
+    | {field.alias for key, field in kind.model_fields.items() if key.endswith("_color")}
+    for name, kind in SETTABLE.items()
 }
 _CALL_FIELDS = {"edits", "world", "level"}
 

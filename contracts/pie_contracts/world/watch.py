@@ -49,6 +49,7 @@ class SceneUpdate(Model):
     cursor: str = Field(description="For the next call. It need only be good once.")
     reset: bool = Field(default=False, description="There is nothing but what this and its `more` pages have.")
     more: bool = Field(default=False, description="Another page is ready, and will come with no wait.")
+    frame: int = Field(default=0, description="Of a running game, at 60 a second. Particles are drawn as of then.")
     objects: list[WatchedObject] = Field(default=[], description="Those that are new or changed.")
     moved: dict[str, list[float]] = Field(
         default={},

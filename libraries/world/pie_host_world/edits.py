@@ -22,7 +22,7 @@ LoadPrefab = Callable[[str], list[SceneObject]]
 """Gives a prefab's objects by its name, the root first."""
 
 _PLAIN_FIELDS = ("name", "position", "rotation", "scale", "active", "layer", "tags")
-_NAMING_COMPONENTS = ("camera", "light", "text", "button", "bar", "image")
+_NAMING_COMPONENTS = ("camera", "light", "text", "button", "bar", "image", "environment", "particles")
 
 
 class _Done(NamedTuple):

@@ -145,6 +145,8 @@ EVERY_COMPONENT = {
     "material": {"color": "#10203080", "metallic": 0.25, "roughness": 0.5, "emissive": "#ff0000"},
     "light": {"type": "spot", "intensity": 2, "range": 9, "outerAngle": 30},
     "camera": {"projection": "orthographic", "height": 4, "background": "#000000"},
+    "environment": {"skyColor": "#102040", "fogFar": 30, "shadows": False},
+    "particles": {"rate": 5, "area": [1, 0, 1], "endColor": "#ff0000"},
     "rigidBody": {"mass": 3, "velocity": [1, 2, 3]},
     "collider": {"shape": "box", "size": [1, 2, 3], "ignoreLayers": [4]},
     "characterController": {"keys": True},

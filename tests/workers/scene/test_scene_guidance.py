@@ -50,7 +50,7 @@ def test_each_component_is_found_by_its_name(name):
         ("walk animation", "animation clips"),
         ("Background MUSIC", "sounds or music"),
         ("generate terrain", "terrain"),
-        ("particle effect", "particles"),
+        ("bloom effect", "post-processing"),
         ("build the game", "standalone"),
         ("ship to Steam", "standalone"),
         ("export for web", "standalone"),

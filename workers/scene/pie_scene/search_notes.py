@@ -6,9 +6,11 @@ from pie_host_world.component_guide import guide_to
 
 _COMPONENTS = {
     "mesh": r"mesh(es)?",
-    "material": r"materials?|metallic|roughness|emissive|glow\w*",
+    "material": r"materials?|metallic|roughness|emissive|glow\w*|textur\w+|til(e|es|ing)|unlit|sprites?|shadows?",
     "light": r"(spot)?light(s|ing)?|lamps?",
     "camera": r"cameras?|fov",
+    "environment": r"environments?|sky ?(box\w*)?|fog|ambient|atmospher\w+|shadows?",
+    "particles": r"particles?|vfx|emitters?|bursts?|smoke|fire|sparks?|explosions?|trails?|rain|snow|confetti",
     "rigidBody": r"rigid[ _]?bod(y|ies)|physics|gravity",
     "collider": r"colliders?|collisions?|triggers?|physics",
     "characterController": r"character[ _]?controllers?",
@@ -28,13 +30,8 @@ _UNSUPPORTED = {
     r"terrains?|height ?maps?|landscapes?|sculpt\w*|csg|extrud\w+|vert(ex|ices)": (
         "make terrain, or edit a mesh's shape. Build from primitives, or import a glTF model with scene_import."
     ),
-    r"particles?|vfx|smoke|sparks?|explosions?|trails?": "do particles. A mod can spawn and move small primitives.",
-    r"textur\w+|shaders?|decals?|sprites?": (
-        "put a picture or a shader on an object. Textures come only with imported glTF models. "
-        "A material has a colour, metal, roughness and glow."
-    ),
-    r"sky ?box\w*|fog|bloom|post[- ]?process\w*|hdri": (
-        "do fog, skyboxes or post-processing. A camera has a `background` colour."
+    r"shaders?|bloom|post[- ]?process\w*|hdri|cube ?maps?": (
+        "do custom shaders, post-processing or a sky from a picture. See the `material` and `environment` components."
     ),
     r"joints?|hinges?|ragdolls?|cloth|springs?": "join rigid bodies. Parent them, or move them from a mod.",
     r"mouse|click\w*|touch ?screen|gamepads?|joysticks?|buttons?|menus?|gui|ui": (

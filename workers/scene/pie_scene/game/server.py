@@ -83,6 +83,10 @@ class GameServer:
         """Of its level."""
         return self.running.frames.info().level
 
+    @property
+    def frame(self) -> int:
+        return self.running.frames.clock.frame
+
     async def scene(self) -> Scene:
         return self.running.game.poses.flush()
 

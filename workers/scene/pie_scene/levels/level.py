@@ -53,6 +53,9 @@ class _Mark(Model):
 class Level:
     """One authored scene. An edit is journaled at once and saved soon after, and a change to its file is loaded."""
 
+    frame = 0
+    """As it is drawn: no time passes in it."""
+
     def __init__(
         self,
         path: Path,

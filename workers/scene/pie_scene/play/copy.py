@@ -30,6 +30,10 @@ class Copy:
         self._seed = seed
         self._last: WorldInfo | None = None
 
+    @property
+    def frame(self) -> int:
+        return self.info().frame
+
     def info(self) -> WorldInfo:
         if self._last:
             return self._last

@@ -36,6 +36,9 @@ class Watched(Protocol):
     def name(self) -> str:
         """Of the level."""
 
+    @property
+    def frame(self) -> int: ...
+
     async def scene(self) -> Scene: ...
 
 
@@ -51,11 +54,15 @@ class _Viewer:
     compared: tuple[weakref.ref[Scene], int] | None = None
     """The scene and its revision when its latest round began."""
     rested_at: float = 0
+    frame: int = 0
+    timed: set[str] = field(default_factory=set)
+    """The ids of those that look different in each frame, though they have not changed."""
 
-    def catch_up(self, scene: Scene) -> SceneUpdate:
+    def catch_up(self, scene: Scene, frame: int) -> SceneUpdate:
         """One page of what it lacks."""
         began, has, objects = trio.current_time(), self.has, scene.objects
-        update = SceneUpdate(world=self.world, level=self.level, cursor=secrets.token_hex(8))
+        update = SceneUpdate(world=self.world, level=self.level, cursor=secrets.token_hex(8), frame=frame)
+        self.frame = frame
         if not (due := self.due):
             if self.compared == (present := (weakref.ref(scene), scene.revision)):
                 return update
@@ -67,6 +74,7 @@ class _Viewer:
             old, has[item.id] = has.get(item.id), item
             if not (old and _alike(old, item, in_game=self.world != AUTHORED)):
                 update.objects.append(WatchedObject.model_validate(item.__dict__))
+                (self.timed.add if _is_timed(item) else self.timed.discard)(item.id)
             elif _pose(old) != (pose := _pose(item)):
                 update.moved[item.id] = pose if self.world == AUTHORED else [round(each, _DIGITS) for each in pose]
         self.due, update.more = due, bool(due)
@@ -74,6 +82,7 @@ class _Viewer:
             update.removed = list(has.keys() - objects.keys())
             for key in update.removed:
                 del has[key]
+                self.timed.discard(key)
         self.rested_at = trio.current_time() + _REST_FACTOR * (trio.current_time() - began)
         return update
 
@@ -97,7 +106,8 @@ class Viewers:
             scene = await watched.scene()
             same = known and (known.world, known.level) == (world, level)
             viewer = known if known and same else _Viewer(world, level)
-            awaited, update = not same or bool(viewer.due), viewer.catch_up(scene)
+            awaited = not same or bool(viewer.due) or bool(viewer.timed and viewer.frame != watched.frame)
+            update = viewer.catch_up(scene, watched.frame)
             update.reset = not same
             if awaited or update.objects or update.moved or update.removed or trio.current_time() >= deadline:
                 break
@@ -117,6 +127,10 @@ class Viewers:
                 await self._watched(call).changed.next()
                 return _SETTLE_SECONDS
         return _LOOK_AGAIN_SECONDS
+
+
+def _is_timed(item: SceneObject) -> bool:
+    return item.active and bool((particles := item.components.particles) and particles.enabled)
 
 
 def _pose(item: SceneObject) -> list[float]:

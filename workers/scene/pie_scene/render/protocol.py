@@ -17,6 +17,7 @@ class DrawRequest(Model):
     width: int
     height: int
     include_ui: bool
+    frame: int = Field(default=0, description="Of the running game, if it is one.")
     camera: str | None = Field(description="An id. Without one, the view is fitted to the target or to everything.")
     target: str | None
     view: Side | Coordinates

@@ -61,6 +61,7 @@ class ScreenshotTools:
             width=args.width,
             height=args.height,
             include_ui=args.include_ui,
+            frame=world.frame,
             camera=camera.id if camera else None,
             target=target.id if target else None,
             view=args.view or "three-quarter",
