@@ -52,7 +52,7 @@ def _component_outlines() -> JsonObject:
             if get_origin(field.annotation) is Literal
             else str(field.alias)
             for attribute, field in kind.model_fields.items()
-            if attribute not in ("enabled", "index", "grounded")
+            if attribute not in ("enabled", "index", "grounded", "started_at")
         )
         for name, kind in SETTABLE.items()
     } | {"data": "The game's own keys and values."}
