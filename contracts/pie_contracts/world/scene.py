@@ -42,6 +42,7 @@ def _undescribed(schema: JsonObject) -> None:
 
 _SHORT_OUTLINES = {"button": "text, anchor, ...", "bar": "value, max, follow, ...", "image": "path, color, ..."}
 """For components whose fields are many, and told by tool_search."""
+_SHORT_OUTLINES |= {"animator": "clip, speed, loop, ..."}
 
 
 def _component_outlines() -> JsonObject:

@@ -7,7 +7,7 @@ from pie_contracts.bus.codec import to_json
 from pie_contracts.bus.schema import schema_of
 from pie_contracts.world.components import MAX_DATA_BYTES, SETTABLE
 
-_NOT_SET = ("index", "grounded", "startedAt", "enabled")
+_NOT_SET = ("index", "grounded", "finished", "startedAt", "enabled")
 _LIMITS = {"minimum": ">=", "exclusiveMinimum": ">", "maximum": "<=", "exclusiveMaximum": "<"}
 _SAFETY_LIMIT = 1000
 """A limit as large as this is not worth a mention."""

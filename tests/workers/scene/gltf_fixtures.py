@@ -150,6 +150,8 @@ EVERY_COMPONENT = {
     "rigidBody": {"mass": 3, "velocity": [1, 2, 3]},
     "collider": {"shape": "box", "size": [1, 2, 3], "ignoreLayers": [4]},
     "characterController": {"keys": True},
+    "animator": {"speed": 2, "loop": False},
+    "morph": {"weights": [0.25]},
     "text": {"text": "Score", "anchor": "top"},
     "button": {"text": "Start", "offset": [0, 80], "disabled": True},
     "bar": {"value": 30, "max": 50, "order": 2},

@@ -47,7 +47,7 @@ def test_each_component_is_found_by_its_name(name):
 @pytest.mark.parametrize(
     ("query", "lack"),
     [
-        ("walk animation", "animation clips"),
+        ("add keyframes", "author clips"),
         ("Background MUSIC", "sounds or music"),
         ("generate terrain", "terrain"),
         ("bloom effect", "post-processing"),

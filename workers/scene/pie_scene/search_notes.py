@@ -14,6 +14,8 @@ _COMPONENTS = {
     "rigidBody": r"rigid[ _]?bod(y|ies)|physics|gravity",
     "collider": r"colliders?|collisions?|triggers?|physics",
     "characterController": r"character[ _]?controllers?",
+    "animator": r"animat\w+|anims?|clips?|keyframes?|skelet\w+|rigg\w+",
+    "morph": r"morph\w*|blend ?shapes?|shape ?keys?",
     "text": r"^text$|text component|screen text|hud|labels?",
     "button": r"buttons?|menus?|gui|ui",
     "bar": r"bars?|health ?bars?|progress|meters?|gui|ui|hud",
@@ -23,8 +25,8 @@ _COMPONENTS = {
 _ALL_COMPONENTS = r"^components?( (schema|field)s?)?$"
 
 _UNSUPPORTED = {
-    r"animat\w+|anims?|keyframes?|skelet\w+|rigg\w+|tween\w*": (
-        "play animation clips. An imported model's are kept, and exported again. A mod can move objects each frame."
+    r"keyframes?|rigg\w+|tween\w*": (
+        "author clips or rigs. It plays those of a model or of scene_character_make. A mod can move objects each frame."
     ),
     r"sounds?|audio|music\w*|sfx|songs?": "play sounds or music in a game.",
     r"terrains?|height ?maps?|landscapes?|sculpt\w*|csg|extrud\w+|vert(ex|ices)": (
