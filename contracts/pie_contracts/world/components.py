@@ -8,6 +8,7 @@ from pydantic import AfterValidator, ConfigDict, Field, JsonValue, model_validat
 from pydantic.alias_generators import to_camel
 
 from pie_contracts.model import JsonObject, Model, Vector3
+from pie_contracts.world.media import ImagePath, SoundPath
 
 MAX_COORDINATE = 1e15
 MAX_SPEED = 1e6
@@ -68,6 +69,8 @@ ComponentName = Literal[
     "button",
     "bar",
     "image",
+    "audio",
+    "joint",
     "data",
     "skin",
     "source",
@@ -328,7 +331,7 @@ class ScreenBar(Component):
 class ScreenImage(Component):
     """A picture or a plain panel on the screen. With no `path` and no size, it is a backdrop that fills the screen."""
 
-    path: str | None = Field(default=None, min_length=1, max_length=1000, description="An image in the project.")
+    path: ImagePath | None = Field(default=None, description="An image in the project.")
     color: HexColor | None = Field(default=None, description="Of the panel, or behind the picture. By default, dark.")
     anchor: Anchor = "center"
     offset: ScreenOffset = (0, 0)
@@ -380,6 +383,55 @@ class Morph(Component):
     )
 
 
+class Audio(Component):
+    """In play, a sound that starts and stops with its object: music, or a hum. For effects, use api.playSound."""
+
+    path: SoundPath | None = Field(default=None, description="A sound in the project. scene_sound_make makes one.")
+    volume: float = Field(default=1, ge=0, le=4)
+    pitch: float = Field(default=1, ge=0.1, le=10, description="2 is an octave higher, and twice as fast.")
+    loop: bool = True
+    spatial: bool = Field(default=False, description="It comes from its object, as the camera hears it.")
+    range: Length = Field(default=30, description="Spatial: how far away it fades to nothing.")
+
+
+class Joint(Component):
+    """In play, it holds its object's dynamic rigidBody to another object or to the world, from where they start."""
+
+    type: Literal["hinge", "slider", "spring", "fixed"] = "hinge"
+    connected: ObjectTarget | None = Field(default=None, description="The other object. Without it, the world.")
+    anchor: Coordinates = Field(
+        default=STILL, description="Where it is held, in its own space, which its scale scales."
+    )
+    axis: Coordinates = Field(
+        default=(0, 1, 0), description="In its own space. A hinge turns about it; a slider, along."
+    )
+    limits: tuple[float, float] | None = Field(
+        default=None, description="The least and most from its start: a hinge's degrees, or a slider's metres."
+    )
+    motor_speed: float | None = Field(
+        default=None, ge=-MAX_SPEED, le=MAX_SPEED, description="Drives a hinge or slider, in those units a second."
+    )
+    motor_force: float | None = Field(default=None, gt=0, le=1e12, description="The most that the motor can exert.")
+    stiffness: float | None = Field(
+        default=None, ge=0, le=1e12, description="A spring's N/m, or 100. It pulls a hinge or slider to `target`."
+    )
+    damping: float | None = Field(default=None, ge=0, le=1e12, description="It resists motion. A spring has 1.")
+    target: float = Field(default=0, ge=-1e6, le=1e6, description="In the units of `limits`.")
+    connected_anchor: Coordinates | None = Field(
+        default=None, description="Spring: its other end, in the space of `connected` or the world's."
+    )
+    length: float | None = Field(default=None, ge=0, le=1e6, description="Spring: at rest. By default, as it starts.")
+    collide: bool = Field(default=False, description="Whether the two objects also collide.")
+
+    @model_validator(mode="after")
+    def _can_move(self) -> Self:
+        if not any(self.axis):
+            raise ValueError("`axis` is a direction, such as [0, 1, 0]")
+        if self.limits and self.limits[0] > self.limits[1]:
+            raise ValueError("`limits` is [least, most]")
+        return self
+
+
 class Skin(Frozen):
     """The skeleton that bends an imported mesh."""
 
@@ -413,6 +465,8 @@ class Components(Frozen):
     button: ScreenButton | None = None
     bar: ScreenBar | None = None
     image: ScreenImage | None = None
+    audio: Audio | None = None
+    joint: Joint | None = None
     data: GameData | None = Field(default=None, description="The game's own values.")
     skin: Skin | None = None
     source: Source | None = None
@@ -446,5 +500,7 @@ SETTABLE: dict[str, type[Component]] = {
     "button": ScreenButton,
     "bar": ScreenBar,
     "image": ScreenImage,
+    "audio": Audio,
+    "joint": Joint,
 }
 """The typed components that an edit can set."""

@@ -41,6 +41,7 @@ def _undescribed(schema: JsonObject) -> None:
 
 
 _SHORT_OUTLINES = {"button": "text, anchor, ...", "bar": "value, max, follow, ...", "image": "path, color, ..."}
+_SHORT_OUTLINES |= {"audio": "path, volume, ...", "joint": "type, connected, anchor, axis, ..."}
 """For components whose fields are many, and told by tool_search."""
 _SHORT_OUTLINES |= {"animator": "clip, speed, loop, ..."}
 
@@ -418,11 +419,13 @@ class OpenedLevel(SceneResult):
 
 
 class Library(SceneResult):
-    """The project's levels and prefabs."""
+    """The project's levels, prefabs, images and sounds."""
 
     level: str = Field(description="The one that is open.")
     levels: list[str]
     prefabs: list[str]
+    images: list[str] = Field(default=[], description="Their paths: the first 200.")
+    sounds: list[str] = Field(default=[], description="Likewise.")
 
 
 class Edited(SceneResult):

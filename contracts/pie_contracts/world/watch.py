@@ -66,7 +66,9 @@ class SceneUpdate(Model):
 class ReadAsset(InWorld):
     """The arguments of `scene_asset`."""
 
-    asset: str = Field(min_length=1, description="An object's `source.asset`. It changes whenever the contents do.")
+    asset: str = Field(
+        min_length=1, description="An object's `source.asset`, which changes with its contents, or an image or sound."
+    )
     offset: int = Field(default=0, ge=0, description="How many bytes the caller has already.")
 
 

@@ -6,6 +6,7 @@ from typing import Any, Literal, Protocol
 from pie_contracts import JsonObject, Model, PieError, Stamp
 from pie_contracts.errors import Failure
 from pie_contracts.workers.trees import ActionResult, SavedTrees
+from pie_contracts.world.media import MediaKind
 from pie_host_game.callers import Caller
 from pie_host_game.mods.host import ModFiles
 from pie_host_game.trees.offers import Offers
@@ -41,6 +42,9 @@ class GameHost(ModFiles, Protocol):
 
     def lost_model(self, scene: Scene) -> Failure | None:
         """For the first model that an object shows, and whose file is missing or broken."""
+
+    def check_media(self, kind: MediaKind, path: str, stamp: Stamp | None = None) -> None:
+        """For a file that is missing, broken or not for this stamp's role, raise an error that lists the others."""
 
     async def open_javascript(self, kind: CodeKind, name: str) -> JavaScript: ...
 

@@ -29,6 +29,7 @@ from pie_host_game.trees.time import FrameTime
 from pie_host_game.trees.tools import TreeTools
 from pie_host_game.trees.world import TreeWorld
 from pie_host_javascript.steps import JavaScript
+from pie_host_world.media import lost_media
 from pie_host_world.scene import Scene
 
 log = logging.getLogger(__name__)
@@ -103,6 +104,7 @@ class RunningGame:
         missing = self.game.missing.never_found() if self.game.missing else []
         failure = self.frames.failure or (Failure(code=TREE_FAILED, message=missing[0]) if missing else None)
         failure = failure or self.host.lost_model(self.game.poses.flush())
+        failure = failure or next(lost_media(self.game.poses.scene.objects.values(), self.host.check_media), None)
         return WorldReview(failure=failure, warnings=list(self.game.notices))
 
     def notify(self, message: str) -> None:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NoReturn, TypeVar
 
 from pie_contracts import Arguments, ErrorCode, PieError
@@ -24,9 +25,11 @@ from pie_host_game.trees.review import review
 from pie_host_game.trees.status import BoardContents, TreeList, TreeStatus
 from pie_host_world.edits import MAX_BATCH_SECONDS, apply_edits, no_edits
 from pie_host_world.hashing import state_hash
+from pie_host_world.media import check_new_media
 from pie_host_world.overlap import overlap
 from pie_host_world.queries import inspect, query
 from pie_host_world.raycast import cast_ray
+from pie_host_world.scene import ObjectChanges, Scene
 
 F = TypeVar("F", bound=Callable[..., Any])
 R = TypeVar("R", bound=scene.SceneResult)
@@ -82,11 +85,13 @@ def scene_object_edit(running: RunningGame, args: scene.EditScene, call: ToolCal
     if args.edits == [] and scene.is_empty_batch(args.wire()):
         return no_edits(running.name)
     deadline, load = time.process_time() + MAX_BATCH_SECONDS, running.host.load_prefab
-    edited = running.game.change(
-        lambda objects, changes: apply_edits(objects, args, changes, load, lambda: time.process_time() > deadline),
-        reach_of_edits(running.game.poses.scene, args),
-    )
-    return _from(running, edited)
+
+    def edit(objects: Scene, changes: ObjectChanges) -> scene.Edited:
+        edited = apply_edits(objects, args, changes, load, lambda: time.process_time() > deadline)
+        check_new_media(changes, partial(running.host.check_media, stamp=call.stamp))
+        return edited
+
+    return _from(running, running.game.change(edit, reach_of_edits(running.game.poses.scene, args)))
 
 
 @_direct

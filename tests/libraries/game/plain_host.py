@@ -17,6 +17,7 @@ from pie_host_javascript.isolate import Isolate
 from pie_host_javascript.steps import JavaScript, read_output
 from pie_host_physics import new_physics_world
 from pie_host_world.geometry import Geometry
+from pie_scene.assets.media import ProjectMedia
 
 
 def finished(work):
@@ -106,6 +107,9 @@ class PlainHost:
 
     def lost_model(self, scene):
         pass
+
+    def check_media(self, kind, path, stamp=None):
+        ProjectMedia(self.project, stamp).check(kind, path)
 
     def publish(self, event_type, data):
         pass

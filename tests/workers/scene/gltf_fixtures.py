@@ -156,6 +156,8 @@ EVERY_COMPONENT = {
     "button": {"text": "Start", "offset": [0, 80], "disabled": True},
     "bar": {"value": 30, "max": 50, "order": 2},
     "image": {"color": "#10203080", "width": 300},
+    "audio": {"volume": 0.5, "spatial": True},
+    "joint": {"type": "slider", "axis": [1, 0, 0], "limits": [-1, 2]},
     "data": {"hp": 3, "loot": [None, {"gold": True}]},
 }
 PUPPET_EDITS["every component"] = [

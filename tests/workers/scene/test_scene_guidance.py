@@ -48,7 +48,7 @@ def test_each_component_is_found_by_its_name(name):
     ("query", "lack"),
     [
         ("add keyframes", "author clips"),
-        ("Background MUSIC", "sounds or music"),
+        ("a CLOTH cape", "cloth"),
         ("generate terrain", "terrain"),
         ("bloom effect", "post-processing"),
         ("build the game", "standalone"),

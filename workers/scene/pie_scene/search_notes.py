@@ -20,6 +20,8 @@ _COMPONENTS = {
     "button": r"buttons?|menus?|gui|ui",
     "bar": r"bars?|health ?bars?|progress|meters?|gui|ui|hud",
     "image": r"^images?$|image component|panels?|backdrops?|icons?|logos?|crosshairs?|menus?|gui|ui",
+    "audio": r"sounds?|audio|music\w*|sfx|songs?",
+    "joint": r"joints?|hinges?|ragdolls?|springs?|pendulums?|motors?",
     "data": r"^data$|data component",
 }
 _ALL_COMPONENTS = r"^components?( (schema|field)s?)?$"
@@ -28,14 +30,13 @@ _UNSUPPORTED = {
     r"keyframes?|rigg\w+|tween\w*": (
         "author clips or rigs. It plays those of a model or of scene_character_make. A mod can move objects each frame."
     ),
-    r"sounds?|audio|music\w*|sfx|songs?": "play sounds or music in a game.",
     r"terrains?|height ?maps?|landscapes?|sculpt\w*|csg|extrud\w+|vert(ex|ices)": (
         "make terrain, or edit a mesh's shape. Build from primitives, or import a glTF model with scene_import."
     ),
     r"shaders?|bloom|post[- ]?process\w*|hdri|cube ?maps?": (
         "do custom shaders, post-processing or a sky from a picture. See the `material` and `environment` components."
     ),
-    r"joints?|hinges?|ragdolls?|cloth|springs?": "join rigid bodies. Parent them, or move them from a mod.",
+    r"cloth|soft ?bod(y|ies)": "do cloth or soft bodies. A `joint` holds rigid bodies together.",
     r"mouse|click\w*|touch ?screen|gamepads?|joysticks?|buttons?|menus?|gui|ui": (
         "take the mouse, touch or a gamepad, or show buttons. A game reads keys, and shows `text` components."
     ),

@@ -12,9 +12,10 @@ import trio
 from pie_contracts import Category, ErrorCode, PieError, Risk
 from pie_contracts.bus.copies import is_playtest
 from pie_contracts.bus.hooks import CheckAnswer, SearchAnswer, SearchRequest
-from pie_contracts.bus.wire import AUTHORED
+from pie_contracts.bus.wire import AUTHORED, OWNER
 from pie_contracts.wording import counted
 from pie_contracts.world.components import SETTABLE
+from pie_contracts.world.media import MediaVersions, WatchMedia
 from pie_contracts.world.scene import (
     CastRay,
     Edited,
@@ -41,11 +42,13 @@ from pie_contracts.world.watch import AssetPart, ReadAsset, UploadModel
 from pie_host_process.event_loop import AwakeClock
 from pie_host_project.files.path_guard import confirm_write, resolve_inside
 from pie_host_world.edits import MAX_BATCH_SECONDS, LoadPrefab, apply_edits, no_edits
+from pie_host_world.media import CheckMedia, check_new_media, media_users
 from pie_host_world.names import resolve
 from pie_host_world.overlap import overlap
 from pie_host_world.queries import inspect, query
 from pie_host_world.raycast import cast_ray
 from pie_host_world.scene import ObjectChanges, Scene
+from pie_scene.assets.media import ProjectMedia
 from pie_scene.levels.file_checks import FileChecks
 from pie_scene.levels.json_folder import spelling
 from pie_scene.levels.prefabs import PREFABS, encode_prefab
@@ -59,6 +62,7 @@ if TYPE_CHECKING:
     from pie_host_world.gltf.importing import LoadedModel
 
 _MODEL_SECONDS = 120.0
+_MAX_LISTED_MEDIA = 200
 
 
 class SceneTools:
@@ -132,7 +136,8 @@ class SceneTools:
         """
         if args.edits == [] and is_empty_batch(args.wire()):
             return no_edits(call.stamp.world)
-        return await self._state.world(call).change(call, partial(_apply_in_time, args, self._state.prefabs.load))
+        load, check = self._state.prefabs.load, ProjectMedia(self._state.project, call.stamp).check
+        return await self._state.world(call).change(call, partial(_apply_in_time, args, load, check))
 
     @tool(category=Category.ASSET_OPERATION, risk=Risk.MEDIUM, journaled=True, undoable=True, primary=False)
     async def scene_prefab_save(self, args: SavePrefab, call: Call) -> SavedPrefab:
@@ -165,7 +170,7 @@ class SceneTools:
 
     @tool(category=Category.SCENE_OPERATION, read_only=True, primary=False)
     async def scene_list(self, call: Call) -> Library:
-        """List the project's levels and prefabs, and say which level is open."""
+        """List the project's levels, prefabs, images and sounds, and say which level is open."""
         levels, level, prefabs = self._state.levels.names(), self._state.level.name, self._state.prefabs.names()
         summary = (
             f'The project has {counted(len(levels), "level")} and {counted(len(prefabs), "prefab")}. "{level}" is open.'
@@ -174,7 +179,10 @@ class SceneTools:
             summary += " Its file is gone."
         if call.stamp.level != level and call.stamp.level in levels:
             summary += f' You are working in "{call.stamp.level}".'
-        return Library(summary=summary, level=level, levels=levels, prefabs=prefabs)
+        media = ProjectMedia(self._state.project, call.stamp)
+        images, sounds = await trio.to_thread.run_sync(lambda: (media.paths("image"), media.paths("sound")))
+        images, sounds = images[:_MAX_LISTED_MEDIA], sounds[:_MAX_LISTED_MEDIA]
+        return Library(summary=summary, level=level, levels=levels, prefabs=prefabs, images=images, sounds=sounds)
 
     # An alias, so that it is this worker's even while an engine has the level.
     @tool(kind="rpc", journaled=True, alias=True, timeout=_MODEL_SECONDS)
@@ -213,11 +221,18 @@ class SceneTools:
         return await self._import(call, lambda: load_upload(args.name, args.data), None)
 
     @tool(kind="rpc", read_only=True, summed=True)
-    async def scene_asset(self, args: ReadAsset) -> AssetPart:
-        """Read part of the .glb that an object's `source.asset` names."""
+    async def scene_asset(self, args: ReadAsset, call: Call) -> AssetPart:
+        """Read part of the .glb that an object's `source.asset` names, or of one of the project's images or sounds."""
         from pie_scene.assets.serving import read_asset
 
-        return await trio.to_thread.run_sync(read_asset, self._state.project, args)
+        return await trio.to_thread.run_sync(read_asset, self._state.project, await self._media_for(call), args)
+
+    @tool(kind="rpc", read_only=True, summed=True, alias=True, timeout=0)
+    async def scene_media_watch(self, args: WatchMedia, call: Call) -> MediaVersions:
+        """Wait until any of these images and sounds has been made, changed or removed."""
+        from pie_scene.assets.serving import changed_media
+
+        return await changed_media(await self._media_for(call), args)
 
     @tool(
         category=Category.ASSET_OPERATION,
@@ -247,6 +262,14 @@ class SceneTools:
         unsupported = [] if await self._state.engine_in(AUTHORED) else unsupported_notes(args.query)
         return SearchAnswer(notes=[*unsupported, *component_notes(args.query)])
 
+    async def _media_for(self, viewer: Call) -> ProjectMedia:
+        if viewer.stamp.role == OWNER:
+            return ProjectMedia(self._state.project)
+        level = await self._state.level.scene()
+        return ProjectMedia(
+            self._state.project, viewer.stamp, {use.path for use in media_users(level.objects.values())}
+        )
+
     async def _import(self, call: Call, load: Callable[[], "LoadedModel"], name: str | None) -> Imported:
         world = self._state.world(call)
         await world.scene()  # A broken level fails the call before an asset is written.
@@ -275,11 +298,15 @@ def _place(model: "LoadedModel", name: str | None, scene: Scene, _changes: Objec
     return place_model(scene, model, name)
 
 
-def _apply_in_time(args: EditScene, load_prefab: LoadPrefab, scene: Scene, changes: ObjectChanges) -> Edited:
+def _apply_in_time(
+    args: EditScene, load_prefab: LoadPrefab, check: CheckMedia, scene: Scene, changes: ObjectChanges
+) -> Edited:
     clock, cpu_deadline = AwakeClock(), time.process_time() + MAX_BATCH_SECONDS  # One slow edit looks like a pause.
     deadline = clock.current_time() + MAX_BATCH_SECONDS
 
     def is_overdue() -> bool:
         return clock.current_time() > deadline or time.process_time() > cpu_deadline
 
-    return apply_edits(scene, args, changes, load_prefab, is_overdue)
+    edited = apply_edits(scene, args, changes, load_prefab, is_overdue)
+    check_new_media(changes, check)
+    return edited

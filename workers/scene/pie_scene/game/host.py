@@ -7,6 +7,7 @@ from pie_contracts import Facts, JsonObject, Model, Stamp
 from pie_contracts.errors import Failure
 from pie_contracts.workers.mods import MODS_FOLDER, Budgets
 from pie_contracts.workers.trees import TREES_FOLDER, ActionResult, SavedTrees
+from pie_contracts.world.media import MediaKind
 from pie_host_game.host import CodeKind, OutsideCaller
 from pie_host_game.tools import TOOLS
 from pie_host_game.trees.offers import Offers
@@ -15,6 +16,7 @@ from pie_host_physics import new_physics_world
 from pie_host_project.files.scripts import read_script, scripts_in
 from pie_host_world.scene import Scene, SceneObject
 from pie_scene.assets.geometry import ProjectGeometry
+from pie_scene.assets.media import ProjectMedia
 from pie_scene.game.javascript import Contexts
 from pie_scene.game.leases import LeaseFollower
 from pie_scene.game.rights import Callers
@@ -47,6 +49,9 @@ class BusHost:
 
     def lost_model(self, scene: Scene) -> Failure | None:
         return self.geometry.lost_model(scene, or_broken=True)
+
+    def check_media(self, kind: MediaKind, path: str, stamp: Stamp | None = None) -> None:
+        ProjectMedia(self._files.project, stamp).check(kind, path)
 
     def mod_paths(self) -> list[str]:
         return [*map(str, scripts_in(self._files.project / MODS_FOLDER))]

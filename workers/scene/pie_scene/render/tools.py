@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import AsyncIterator
+from itertools import islice
 from pathlib import Path
 
 import trio
@@ -12,14 +13,17 @@ from pie_contracts.wording import counted, listing
 from pie_contracts.world.screenshot import KeepScreenshot, SavedScreenshot, SaveScreenshot, Screenshot, TakeScreenshot
 from pie_host_process.tasks import background
 from pie_host_project.files.path_guard import confirm_write, resolve_inside
+from pie_host_world.media import lost_media, media_users
 from pie_host_world.names import path_of, resolve
 from pie_host_world.scene import Scene, SceneObject
+from pie_scene.assets.media import ProjectMedia
 from pie_scene.render.protocol import Drawn, DrawRequest
 from pie_scene.render.recent import RecentScreenshots
 from pie_scene.render.renderer import DRAW_SECONDS, Renderer
 from pie_scene.state import WorkerState
 from pie_sdk import Call, tool
 
+_MAX_LOST_MEDIA = 3
 _PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
 
 
@@ -66,7 +70,8 @@ class ScreenshotTools:
             target=target.id if target else None,
             view=args.view or "three-quarter",
         )
-        drawn = await self._renderer.draw(request, list(scene.objects.values()))
+        drawn = await self._renderer.draw(request, objects := list(scene.objects.values()))
+        drawn.warnings += await trio.to_thread.run_sync(self._lost_media, objects, call)
         path = (await _saved(request.output, args.path, call)).path
         summary = f"A {args.width}x{args.height} picture {viewpoint}, with {_contents(drawn)}."
         caption = " ".join([summary, *drawn.warnings, *([f"It is saved as {args.path}."] if args.path else [])])
@@ -99,6 +104,10 @@ class ScreenshotTools:
         saved = SavedScreenshot(path=str(path))
         await self._state.write_file(call, path, args.path, picture, saved)
         return saved
+
+    def _lost_media(self, objects: list[SceneObject], call: Call) -> list[str]:
+        media = ProjectMedia(self._state.project, call.stamp, {use.path for use in media_users(objects)})
+        return [failure.message for failure in islice(lost_media(objects, media.check), _MAX_LOST_MEDIA)]
 
     def _destination(self, given: str) -> Path:
         path = resolve_inside(self._state.project, given)

@@ -18,7 +18,7 @@ def _declared() -> dict[str, dict[str, JsonObject]]:
     """For each field of one plain value: its schema in each component that has it."""
     fields: dict[str, dict[str, JsonObject]] = {}
     for component, kind in SETTABLE.items():
-        if component in ("animator", "button", "bar", "image"):
+        if component in ("animator", "button", "bar", "image", "audio", "joint"):
             continue
         for name, schema in kind.model_json_schema()["properties"].items():
             schema = schema | schema.get("anyOf", [{}])[0]
