@@ -1,16 +1,20 @@
 """The images and sounds that a scene's components name. The files themselves are somebody else's to read."""
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
-from pydantic.alias_generators import to_camel, to_snake
+from pydantic.alias_generators import to_camel
 
 from pie_contracts import PieError
 from pie_contracts.errors import Failure
-from pie_contracts.world.components import SETTABLE, Components
+from pie_contracts.world.components import Components
 from pie_contracts.world.media import NAMES_A_FILE, MediaKind
+from pie_host_world.reference_fields import marked_fields
 from pie_host_world.scene import ObjectChanges, SceneObject
+
+_FIELDS = [
+    (owner, field, kind) for kind, mark in NAMES_A_FILE.items() for owner, field in marked_fields(Components, mark)
+]
 
 CheckMedia = Callable[[MediaKind, str], None]
 """For a file that is missing or cannot be used, it raises a `PieError` that lists those that there are."""
@@ -25,7 +29,7 @@ class MediaUse(NamedTuple):
 
 
 def media_of(components: Components) -> Iterator[MediaUse]:
-    for attribute, field, kind in _media_fields():
+    for attribute, field, kind in _FIELDS:
         if (component := getattr(components, attribute)) and (path := getattr(component, field)):
             yield MediaUse(kind, path, f"{to_camel(attribute)}.{to_camel(field)}")
 
@@ -60,18 +64,3 @@ def _failure(use: MediaUse, item: SceneObject, check: CheckMedia) -> Failure | N
     except PieError as error:
         return Failure(code=error.code, message=f'The {use.field} of "{item.name}": {error.message}')
     return None
-
-
-@cache
-def _media_fields() -> list[tuple[str, str, MediaKind]]:
-    return [
-        (to_snake(name), field, kind)
-        for name, component in SETTABLE.items()
-        for field, info in component.model_fields.items()
-        for kind, mark in NAMES_A_FILE.items()
-        if _is_marked(info.rebuild_annotation(), mark)
-    ]
-
-
-def _is_marked(annotation: object, mark: str) -> bool:
-    return annotation is mark or any(_is_marked(part, mark) for part in get_args(annotation))

@@ -20,16 +20,19 @@ class Reference(NamedTuple):
     target: str
 
 
-def _declared(kind: type[BaseModel]) -> Iterator[tuple[str, ...]]:
+def marked_fields(kind: type[BaseModel], mark: str) -> Iterator[tuple[str, ...]]:
+    """The attributes that lead to each field whose type has this annotation."""
     for attribute, field in kind.model_fields.items():
         for option in (field.rebuild_annotation(), *get_args(field.annotation)):
-            if NAMES_AN_OBJECT in getattr(option, "__metadata__", ()):
+            if mark in getattr(option, "__metadata__", ()):
                 yield (attribute,)
             elif isinstance(option, type) and issubclass(option, BaseModel):
-                yield from ((attribute, *rest) for rest in _declared(option))
+                yield from ((attribute, *rest) for rest in marked_fields(option, mark))
 
 
-REFERENCE_FIELDS = {".".join(map(to_camel, attributes)): attributes for attributes in _declared(Components)}
+REFERENCE_FIELDS = {
+    ".".join(map(to_camel, attributes)): attributes for attributes in marked_fields(Components, NAMES_AN_OBJECT)
+}
 
 
 def references_in(components: Components) -> list[Reference]:
