@@ -10,6 +10,8 @@ Basis = tuple[Vector3, Vector3, Vector3]
 
 IDENTITY: Basis = ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0))
 
+_HALF_DEGREE = math.pi / 360
+
 
 def tidy(vector: Iterable[float], digits: int = 9) -> Vector3:
     """Without the noise of floating point, and without negative zeros."""
@@ -19,7 +21,9 @@ def tidy(vector: Iterable[float], digits: int = 9) -> Vector3:
 
 def quaternion_of(euler: Vector3) -> tuple[float, float, float, float]:
     """x, y, z, w, as glTF has it."""
-    x, y, z = math.radians(euler[0]) / 2, math.radians(euler[1]) / 2, math.radians(euler[2]) / 2
+    x, y, z = euler[0] * _HALF_DEGREE, euler[1] * _HALF_DEGREE, euler[2] * _HALF_DEGREE
+    if not (x or z):  # As most things in a game turn.
+        return 0.0, math.sin(y), 0.0, math.cos(y)
     sx, sy, sz = math.sin(x), math.sin(y), math.sin(z)
     cx, cy, cz = math.cos(x), math.cos(y), math.cos(z)
     return (

@@ -52,9 +52,12 @@ class RunningGame:
         self.has_playtest = False
         self.call_numbers = itertools.count(1)
         self._tree_tools = TreeTools(self.trees)
-        self.trees.offers.put(Offer(SceneActions(frames, self.trees.receive), _SCENE_ACTIONS, name))
+        actions = SceneActions(frames, self.trees.receive)
+        self.trees.offers.put(Offer(actions, _SCENE_ACTIONS, name))
+        # In the order of their turns, so that a frame takes one pass over the tasks.
         tasks.start(self.mods.run())
         frames.start_part(self.trees.run(self._report_faults))
+        frames.start_part(actions.move())
 
     async def finish(self) -> None:
         """Wait until its world has ended, and each mod's game_dispose has been run."""

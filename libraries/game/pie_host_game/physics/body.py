@@ -95,11 +95,10 @@ class Body:
     def item(self) -> SceneObject:
         return self._context.poses.scene.objects[self.id]
 
-    def follow(self, *, refit: bool) -> None:
+    def follow(self, item: SceneObject, space: ParentSpace, *, refit: bool) -> None:
         """Take up what others did to its pose and its velocity; and with `refit`, to its plan and its parts."""
         context = self._context
-        item = context.poses.scene.objects[self.id]
-        transform, space = context.poses.transform(item), parent_space(context.poses, item)
+        transform = context.poses.transform(item)
         has_moved = transform != self._transform or space != self._space
         if has_moved or refit:
             if not (place := placement_in(space, transform)):
@@ -112,7 +111,6 @@ class Body:
                 self._fit(place)
             if has_moved:
                 self._move(place)
-        self._take_velocity()
 
     def remove(self) -> None:
         if self._transform:
@@ -128,9 +126,6 @@ class Body:
         start, end = self._origin, self._placed
         local = rotated(inverse(start.rotation), minus(point, start.position))
         return minus(plus(end.position, rotated(end.rotation, local)), point)
-
-    def _take_velocity(self) -> None:
-        """A static collider has none."""
 
     def _move(self, place: Placement) -> None:
         last = self._placed
@@ -240,7 +235,7 @@ class KinematicBody(Body):
         self._head_for(Placement(position, rotation, self._placed.scale))
         self._context.world.move_body(self.id, position, rotation)
 
-    def _take_velocity(self) -> None:
+    def take_velocity(self) -> None:
         self._velocity, self._spin = self._velocities()
 
 
@@ -269,7 +264,7 @@ class DynamicBody(Body):
     def _move(self, place: Placement) -> None:
         self._put(place)
 
-    def _take_velocity(self) -> None:
+    def take_velocity(self) -> None:
         self._context.world.set_velocity(self.id, *self._velocities())
 
     def _fit(self, place: Placement) -> None:

@@ -66,7 +66,7 @@ def placement_in(space: ParentSpace, transform: Transform) -> Placement | None:
     (basis, origin, inverse), (position, rotation, scale) = space, transform
     quaternion = UNTURNED if rotation == STILL else quaternion_of(rotation)
     if basis is IDENTITY:
-        position = plus(origin, position)
+        position = origin[0] + position[0], origin[1] + position[1], origin[2] + position[2]
     else:
         x, y, z = basis_of(quaternion)
         x, y, z = transformed(basis, x), transformed(basis, y), transformed(basis, z)

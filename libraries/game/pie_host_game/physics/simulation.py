@@ -10,6 +10,7 @@ from pie_host_game.physics.body import Body, DynamicBody, KinematicBody, OutOfRe
 from pie_host_game.physics.character_controller import CharacterBody
 from pie_host_game.physics.contacts import ContactTracker
 from pie_host_game.physics.interface import MAX_REACH, PhysicsWorld, Solids
+from pie_host_game.physics.placement import ParentSpace, parent_space
 from pie_host_game.physics.plans import BodyPlan, owner_of, plan_for
 from pie_host_game.poses import Poses
 from pie_host_world.geometry import Geometry
@@ -129,24 +130,31 @@ class Physics:
         if not (self._to_follow or self._to_plan or self._to_refit):
             return
         replanned, refitted = self._to_plan, self._to_plan | self._to_refit
-        keys, objects = self._to_follow | refitted, self._context.poses.scene.objects
+        keys, poses = self._to_follow | refitted, self._context.poses
         self._to_plan, self._to_refit, self._to_follow = set(), set(), set()
+        objects, spaces = poses.scene.objects, dict[str | None, ParentSpace]()
         for _, key in sorted([(objects[key].order if key in objects else -1, key) for key in keys]):
             if key in replanned:
                 self._replan(key)
-            if plan := self._plans.get(key):
-                body = self._bodies.get(key) or self._add(key, plan)
-                try:
-                    body.follow(refit=key in refitted)
-                except OutOfReachError:
-                    self._leave_out(body)
-                    continue
-                if key in self._dynamic:
-                    self._awake.add(key)
-                elif isinstance(body, KinematicBody) and body.is_driven:
+            if key not in self._plans:
+                continue
+            item, body = objects[key], self._bodies[key] if key in self._bodies else self._add(key, self._plans[key])
+            if item.parent not in spaces:
+                spaces[item.parent] = parent_space(poses, item)
+            try:
+                body.follow(item, spaces[item.parent], refit=key in refitted)
+            except OutOfReachError:
+                self._leave_out(body)
+                continue
+            if key in self._dynamic:
+                self._dynamic[key].take_velocity()
+                self._awake.add(key)
+            elif type(body) is KinematicBody:
+                body.take_velocity()
+                if body.is_driven:
                     self._driven[key] = body
-                elif key in self._driven:
-                    del self._driven[key]
+                else:
+                    self._driven.pop(key, None)
 
     def _replan(self, key: str) -> None:
         scene = self._context.poses.scene

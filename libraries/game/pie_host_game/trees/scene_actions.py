@@ -32,14 +32,13 @@ class SceneActions:
         self._motions = Motions(world.game)
         self._clock = Participant(world, Order.TREES + 1)
         self._report = report
-        world.start_part(self._move())
 
     async def perform(self, batch: Batch) -> dict[int, ActionOutcome]:
         for run in batch.cancels:
             self._motions.cancel(run)
         return {start.id: self._answer(start) for start in batch.starts}
 
-    async def _move(self) -> None:
+    async def move(self) -> None:
         while True:
             await self._clock.next(self._world.clock.frame + 1 if self._motions else None)
             if ended := self._motions.advance():
