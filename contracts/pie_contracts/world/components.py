@@ -152,19 +152,46 @@ class Camera(Component):
 
     projection: Projection = "perspective"
     fov: float | None = Field(default=None, ge=0.001, lt=180, description="Perspective: the vertical angle.")
-    height: float | None = Field(default=None, ge=1e-9, le=MAX_COORDINATE, description="Orthographic: the view's.")
+    height: float | None = Field(
+        default=None,
+        ge=0,
+        le=MAX_COORDINATE,
+        description="Orthographic: the view's. Perspective: how far above the origin of what it follows.",
+    )
     aspect: float | None = Field(default=None, ge=1e-9, le=1e9, description="Width over height.")
     near: float = Field(ge=0)
     far: float | None = Field(default=None, description="Without it, a perspective camera sees for ever.")
     background: HexColor | None = Field(default=None, description="Without it, a sky.")
+    follow: ObjectTarget | None = Field(
+        default=None,
+        description="An object to keep in view, from in front of any solid wall. The camera's own position is then "
+        "ignored, and its rotation's y is the way that it first faces. A `keys` character walks relative to it.",
+    )
+    distance: float | None = Field(
+        default=None, ge=0, le=1e6, description="How far behind what it follows. By default 7, for a thing 2 m tall."
+    )
+    look_height: float | None = Field(
+        default=None, ge=-1e6, le=1e6, description="The point that it looks at or from, above that object's origin."
+    )
+    smoothing: float = Field(default=0.1, ge=0, le=10, description="Seconds by which it trails. 0 is rigid.")
+    orbit: bool = Field(default=True, description="With `follow`, the mouse, a drag and the right stick turn it.")
+    sensitivity: float = Field(default=0.2, gt=0, le=10, description="Degrees for each pixel that the mouse moves.")
+    first_person: bool = Field(default=False, description="It looks from the eyes of what it follows, and hides that.")
+    lock_pointer: bool | None = Field(
+        default=None,
+        description="Mouse look: the pointer is held at the centre. Otherwise a player drags to turn. "
+        "By default, only in first person.",
+    )
 
     @model_validator(mode="after")
     def _can_see(self) -> Self:
         if self.far is not None and self.far <= self.near:
             raise ValueError("`far` must be more than `near`")
-        if self.projection == "perspective" and not (self.fov and self.near and self.height is None):
-            raise ValueError("a perspective camera has a `fov`, a `near` above 0, and no `height`")
-        if self.projection == "orthographic" and not (self.height and self.far and self.fov is None):
+        if self.projection == "perspective" and not (self.fov and self.near and (self.height is None or self.follow)):
+            raise ValueError("a perspective camera has a `fov`, a `near` above 0, and no `height` without `follow`")
+        if self.first_person and not self.follow:
+            raise ValueError('`firstPerson` needs `follow`, as in follow: "Player"')
+        if self.projection == "orthographic" and not ((self.height or 0) >= 1e-9 and self.far and self.fov is None):
             raise ValueError("an orthographic camera has a `height`, a `far`, and no `fov`")
         return self
 
@@ -253,7 +280,14 @@ class CharacterController(Component):
 
     radius: Length = 0.5
     height: Length = 2
-    keys: bool = Field(default=False, description="WASD or the arrows walk it (W is -Z), and Space jumps.")
+    keys: bool = Field(
+        default=False,
+        description="WASD, the arrows, a gamepad or touch walk it, and Space jumps. "
+        "W is -Z, or away from a camera that follows it.",
+    )
+    face_movement: bool | None = Field(
+        default=None, description="It turns its front, +Z, to where it walks. By default, only if a camera follows it."
+    )
     speed: float = Field(default=5, ge=0, le=MAX_SPEED, description="With `keys`, in metres a second.")
     jump_speed: float = Field(default=5, ge=0, le=MAX_SPEED)
     step_height: float = Field(default=0.3, ge=0, le=1e6)

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
-from pie_contracts.model import JsonObject, Model
+from pie_contracts.model import JsonObject, Model, Vector3
 from pie_contracts.world.scene import InWorld, ObjectRef
 
 FRAMES_A_SECOND = 60
@@ -94,14 +94,15 @@ class Touched(ObjectRef):
 
 
 class WorldEvent(Model):
-    """A key, a collision or a trigger that began or ended in a frame."""
+    """Input, a collision or a trigger that began or ended in a frame."""
 
-    type: Literal["key", "collision", "trigger"]
+    type: Literal["key", "click", "collision", "trigger"]
     frame: int
     started: bool = Field(description="The key went down, or the two came into touch. False is the reverse.")
     key: str | None = Field(default=None, description='Lower case: "w", "space", "up", "enter".')
-    a: Touched | None = Field(default=None, description="For a trigger, the one that has it.")
+    a: Touched | None = Field(default=None, description="For a trigger, the one that has it. Or what was clicked.")
     b: Touched | None = None
+    point: Vector3 | None = Field(default=None, description="Where a click met `a`, in the world.")
 
 
 class Frame(Model):

@@ -7,6 +7,7 @@ from pydantic import Field, JsonValue
 from pie_contracts.errors import Failure
 from pie_contracts.model import Arguments, Model
 from pie_contracts.world.frames import WorldInfo
+from pie_contracts.world.input import Finger, GamepadInput, MouseInput
 from pie_contracts.world.scene import InWorld
 
 WORLD_STARTED = "world_started"
@@ -79,12 +80,15 @@ class StepPlay(InPlay):
     frames: int = Field(default=1, ge=1, le=MAX_STEPS, description="There are 60 in a second.")
 
 
-class PressKeys(InPlay):
+class PlayInput(InPlay):
     """The arguments of `play_input`."""
 
     down: Keys = Field(default_factory=list, description='Keys to hold, such as "w", "space" or "up".')
     up: Keys = Field(default_factory=list, description="Keys to let go.")
     tap: Keys = Field(default_factory=list, description="Keys to hold for one frame.")
+    mouse: MouseInput | None = None
+    gamepad: GamepadInput | None = None
+    touches: list[Finger] | None = Field(default=None, max_length=10, description="Every finger that is now down.")
 
 
 class UseRuntime(InWorld):
@@ -100,6 +104,7 @@ class WorldState(WorldInfo):
 
     summary: str = Field(description="One sentence for people.")
     held: list[str] | None = Field(default=None, description="The keys that are down, once queued input has arrived.")
+    pointer_locked: bool | None = Field(default=None, description="After mouse input: true if the game wants that.")
     state_hash: str | None = Field(default=None, description="The same whenever every object is the same.")
     notices: list[str] | None = None
 

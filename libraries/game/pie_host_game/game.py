@@ -8,7 +8,9 @@ from typing import TypeVar
 from pie_contracts import Vector3
 from pie_contracts.bus.copies import is_playtest
 from pie_contracts.world.frames import WorldEvent
-from pie_host_game.keyboard import KeyboardState
+from pie_host_game.cameras.following import FollowCameras
+from pie_host_game.input.controls import Controls
+from pie_host_game.input.player_input import PlayerInput
 from pie_host_game.missing_objects import MissingObjects
 from pie_host_game.physics.interface import PhysicsWorld
 from pie_host_game.physics.simulation import Physics
@@ -22,7 +24,7 @@ _KEPT_NOTICES = 10
 
 
 class Game:
-    """A throwaway copy of a level, with its keyboard and its physics. It is never journaled or saved.
+    """A throwaway copy of a level, with its input and its physics. It is never journaled or saved.
 
     Loading a level makes a new one, and only the player's input is carried over. So keep a level's state here.
     """
@@ -39,7 +41,11 @@ class Game:
         scene, numbers = level.copy(), itertools.count(1)
         scene.new_id = lambda: f"{next(numbers):012x}"
         self.name = name
-        self.keyboard = KeyboardState()
+        self.input = PlayerInput()
+        self.pointer_lock: bool | None = None
+        """What a mod has asked for, which overrules the camera."""
+        self.cameras: FollowCameras | None = None
+        """None until the copy has a camera that follows."""
         self.paused = False
         """By `api.pause`. Frames and input go on, and all else stands still."""
         self.poses = Poses(scene)
@@ -54,6 +60,9 @@ class Game:
         self._new_physics_world = new_physics_world
         if physical := [key for key, item in scene.objects.items() if _is_physical(item)]:
             self.need_physics().edited(physical)
+        if any(map(_follows, scene.objects.values())):
+            self.cameras = FollowCameras(self, self._report)
+            self.cameras.find()
 
     def change(self, edit: SceneEdit[R], reach: Collection[str] | None = None) -> R:
         """Run `edit` in a transaction, and tell physics and the watch lists what it changed.
@@ -73,12 +82,17 @@ class Game:
                 key for key, (before, after) in changes.items() if _physical_state(before) != _physical_state(after)
             )
             physics.moved(key for key, (before, after) in changes.items() if _pose(before) != _pose(after))
+        if self.cameras or any(after and _follows(after) for _, after in changes.values()):
+            self.cameras = self.cameras or FollowCameras(self, self._report)
+            self.cameras.edited(changes)
         return result
 
     def pose(self, watch: WatchList, added: Sequence[str], packed: bytes) -> None:
         written = self.poses.write(watch, added, packed)
         if self.physics:
             self.physics.moved(written)
+        if self.cameras:
+            self.cameras.moved(written)
 
     def set_velocity(self, item: SceneObject, velocity: Vector3) -> None:
         self.poses.set_velocity(item.id, velocity)
@@ -89,15 +103,23 @@ class Game:
         self.poses.changed([key])
         if self.physics:
             self.physics.moved([key])
+        if self.cameras:
+            self.cameras.moved([key])
 
     def step(self, frame: int) -> list[WorldEvent]:
-        strokes = self.keyboard.advance()
-        events = [WorldEvent(type="key", frame=frame, started=pressed, key=key) for key, pressed in strokes]
+        events = self.input.advance(self, frame)
         if self.paused:  # Input goes above this line, and whatever moves goes below it.
             return events
         if self.physics:
-            events += self.physics.step(frame, self.keyboard.held, self.gravity)
+            events += self.physics.step(frame, self.controls, self.gravity)
+        if self.cameras:
+            self.cameras.advance()
         return events
+
+    @property
+    def controls(self) -> Controls:
+        controls = self.input.controls
+        return controls._replace(viewpoint=self.cameras.viewpoint) if self.cameras else controls
 
     def is_blocked(self, eye: Vector3, point: Vector3, ignored: Collection[str]) -> bool:
         """Whether anything solid but these objects is between two points."""
@@ -116,6 +138,10 @@ class Game:
 def _is_physical(item: SceneObject) -> bool:
     has = item.components
     return bool(has.collider or has.rigid_body or has.character_controller)
+
+
+def _follows(item: SceneObject) -> bool:
+    return bool(item.components.camera and item.components.camera.follow)
 
 
 def _pose(item: SceneObject | None) -> object:

@@ -96,5 +96,5 @@ class GameFrames(Frames):
 def state_of(world: Frames, summary: str | None = None) -> WorldState:
     info = world.info()
     summary = summary or f'The world "{world.name}" is at frame {info.frame}.'
-    held = world.game.keyboard.held_after_queue() if world.game else None
+    held = world.game.input.keyboard.held_after_queue() if world.game else None
     return WorldState(**info.__dict__, summary=summary, held=held)

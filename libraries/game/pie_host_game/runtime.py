@@ -87,12 +87,12 @@ def use_runtime(request: UseRuntime, info: WorldInfo, scene: Scene, game: "Game 
 
 
 def _input(game: "Game") -> dict[str, object]:
-    keyboard = game.keyboard
+    held = game.input.held
 
     def is_down(key: str) -> bool:
-        return key_named(key) in keyboard.held
+        return key_named(key) in held
 
-    return {"held": sorted(keyboard.held), "isDown": _Method("(key)", is_down)}
+    return {"held": sorted(held), "isDown": _Method("(key)", is_down)}
 
 
 def _physics(game: "Game", scene: Scene) -> dict[str, object]:

@@ -13,6 +13,7 @@ from pie_contracts.workers.playtest import PlayScript, PlaytestOutcome
 from pie_contracts.workers.trees import TreeReview
 from pie_contracts.world import frames, play, scene
 from pie_host_game.game_frames import state_of
+from pie_host_game.input.player_input import is_pointer_locked
 from pie_host_game.mods import tools as mods
 from pie_host_game.playtests.run import run_playtest
 from pie_host_game.reach import reach_of_edits, reach_of_target
@@ -111,9 +112,11 @@ def world_info(running: RunningGame, args: play.GetWorldInfo, call: ToolCall) ->
 
 
 @_direct
-def play_input(running: RunningGame, args: play.PressKeys, call: ToolCall) -> play.WorldState:
-    running.game.keyboard.press(args.down, args.up, args.tap)
-    return state_of(running.frames, f"The keys arrive in frame {running.frames.clock.frame + 1}.")
+def play_input(running: RunningGame, args: play.PlayInput, call: ToolCall) -> play.WorldState:
+    running.game.input.queue(args)
+    state = state_of(running.frames, f"The input arrives in frame {running.frames.clock.frame + 1}.")
+    state.pointer_locked = (args.mouse and is_pointer_locked(running.game)) or None
+    return state
 
 
 @_over_the_bus

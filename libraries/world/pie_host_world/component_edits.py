@@ -54,10 +54,15 @@ def _merged(name: str, old: JsonObject | None, fields: JsonObject) -> JsonObject
 
 
 def _camera(old: JsonObject | None, fields: JsonObject) -> JsonObject:
-    """A change of projection drops the value that only the other one has."""
-    kept = dict(old or {})
+    """A change of projection drops the value that only the other one has, as an end to `follow` does what needs it."""
+    kept, unset = dict(old or {}), [field for field, value in fields.items() if value is None]
     projection = "orthographic" if (kept | fields).get("projection") == "orthographic" else "perspective"
-    kept.pop("fov" if projection == "orthographic" else "height", None)
+    if projection == "orthographic":
+        kept.pop("fov", None)
+    if projection != kept.get("projection", "perspective") or (projection == "perspective" and "follow" in unset):
+        kept.pop("height", None)
+    if "follow" in unset:
+        kept.pop("firstPerson", None)
     if projection == "perspective" and kept.get("near") == 0:
         del kept["near"]
     defaults = dict(CAMERA_DEFAULTS[projection])

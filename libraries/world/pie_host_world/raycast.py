@@ -1,6 +1,7 @@
 """Casting a ray through a scene, with no physics: against its visible meshes and solid colliders."""
 
 import math
+from collections.abc import Callable
 
 from pie_contracts.world.components import STILL
 from pie_contracts.world.scene import CastRay, ObjectRef, RayHit
@@ -15,7 +16,13 @@ from pie_host_world.shapes import THIN, PlacedShape, object_filter, shapes_of, t
 from pie_host_world.transforms import CurrentSpace, inverse_rows
 
 
-def cast_ray(scene: Scene, args: CastRay, geometry: Geometry, pace: Pace = unhurried) -> RayHit:
+def cast_ray(
+    scene: Scene,
+    args: CastRay,
+    geometry: Geometry,
+    pace: Pace = unhurried,
+    only: Callable[[SceneObject], bool] = bool,
+) -> RayHit:
     """What it hits first. Of two that are as near, the older."""
     is_wanted = object_filter(scene, args.layers, args.ignore)
     towards = args.direction or [end - start for start, end in zip(args.origin, args.to or STILL, strict=True)]
@@ -27,7 +34,7 @@ def cast_ray(scene: Scene, args: CastRay, geometry: Geometry, pace: Pace = unhur
         if at_least > limit:
             break
         pace()
-        if is_wanted(item := scene.objects[key]):
+        if is_wanted(item := scene.objects[key]) and only(item):
             for placed in shapes_of(item, space.frame(item), geometry):
                 if not (hit := hit_placed(placed, ray, item, geometry)) or hit.distance > limit:
                     continue

@@ -2,7 +2,9 @@ import pytest
 
 from pie_contracts import PieError
 from pie_contracts.world.keys import key_named
-from pie_host_game.keyboard import KeyboardState
+from pie_contracts.world.play import PlayInput
+from pie_host_game.input.buttons import Buttons
+from pie_host_game.input.player_input import PlayerInput
 
 
 @pytest.mark.parametrize(
@@ -13,14 +15,14 @@ def test_a_key_has_one_name(given, key):
 
 
 def test_a_misspelt_key_gets_a_suggestion_and_nothing_is_pressed():
-    keyboard = KeyboardState()
+    player = PlayerInput()
     with pytest.raises(PieError, match='Did you mean "space"'):
-        keyboard.press(down=["a", "spcae"])
-    assert keyboard.held_after_queue() == []
+        player.queue(PlayInput(down=["a", "spcae"]))
+    assert player.keyboard.held_after_queue() == []
 
 
 def test_each_tap_lasts_a_frame():
-    keyboard = KeyboardState()
+    keyboard = Buttons()
     keyboard.press(down=["d", "d"], tap=["w"])
     keyboard.press(tap=["w"])
     assert keyboard.held_after_queue() == ["d"]

@@ -157,10 +157,10 @@ def test_a_platform_carries_a_character():
 def test_a_character_stands_on_the_floor_and_walks_at_its_speed(ground, height):
     game = Driver(ground, player((0, height, 0)))
     assert game.run(30) == [("collision", "Floor", "Player", True)]
-    game.game.keyboard.press(down=["w"])
+    game.game.input.keyboard.press(down=["w"])
     assert game.run(600) == []
     assert game["Player"].position == approx((0, 1.01, -50), abs=0.03)
-    game.game.keyboard.press(up=["w"])
+    game.game.input.keyboard.press(up=["w"])
     game.run(5)
     controller = game["Player"].components.character_controller
     assert (controller.velocity, controller.grounded) == ((0, 0, 0), True)
@@ -196,7 +196,7 @@ def test_a_character_steps_up_only_what_is_low(height, climbs, speed):
 def test_a_character_climbs_only_a_gentle_slope_however_it_jumps(degrees, climbs):
     slope = thing("Slope", (2, 0, 0), "plane", rotation=(0, 0, degrees), scale=(80, 1, 9), collider={})
     game = Driver(floor(), slope, player())
-    game.game.keyboard.press(down=["d", "space"])
+    game.game.input.keyboard.press(down=["d", "space"])
     game.run(300)
     assert (game["Player"].position[1] > 4) == climbs
 
@@ -215,7 +215,7 @@ def test_a_character_stands_still_on_a_gentle_slope():
 def test_a_tap_of_space_is_one_jump_which_a_ceiling_cuts_short(ceiling, top):
     game = Driver(floor(), thing("Roof", (0, ceiling, 0), collider={}), player())
     game.run(2)
-    game.game.keyboard.press(tap=[" "])
+    game.game.input.keyboard.press(tap=["space"])
     heights = [game.run(1) is None or game["Player"].position[1] for _ in range(90)]
     assert (max(heights), heights[-1]) == approx((top, 1.01), abs=0.03)
 

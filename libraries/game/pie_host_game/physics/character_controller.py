@@ -4,19 +4,21 @@ import math
 from collections.abc import Set
 
 from pie_contracts import Vector3
-from pie_contracts.world.components import STILL, Collider
+from pie_contracts.world.components import STILL, CharacterController, Collider
 from pie_contracts.world.transforms import dot, scaled
+from pie_host_game.input.controls import Controls, turned_left
 from pie_host_game.physics.body import STEP_SECONDS, Body, DynamicBody, OutOfReachError, PhysicsContext, limited
 from pie_host_game.physics.capsule_move import GAP, Capsule, CapsuleMove
 from pie_host_game.physics.interface import MAX_REACH
 from pie_host_game.physics.placement import Placement
 from pie_host_game.physics.plans import BodyPlan
 from pie_host_game.physics.shapes import capsule
-from pie_host_game.physics.vectors import UNTURNED, inverse, minus, plus, rounded
+from pie_host_game.physics.vectors import UNTURNED, inverse, minus, plus, rotated, rounded, turned
 
 _PUSHING_KILOGRAMS = 3.0
 """At a walk, this shifts a crate of 100 kg and not one of 500."""
-_DIRECTION_KEYS = ({"a", "left"}, {"d", "right"}, {"w", "up"}, {"s", "down"})
+_TURN_DEGREES = 12.0
+"""In a frame."""
 _NEGLIGIBLE = 1e-5
 """In metres, or in metres a second. It is over the rounding of what physics reports."""
 
@@ -29,6 +31,8 @@ class CharacterBody(Body):
         self._capsule: int | None = None
         self._signature: tuple[object, ...] = ()
         self._steered = False
+        self._turn = 0.0
+        """Degrees to the left, in this step."""
         self._was_put = True
         self._bumped: Set[int] = frozenset()
         self._touched: set[int] = set()
@@ -36,22 +40,25 @@ class CharacterBody(Body):
         self._is_at_rest = False
         """Its last move left it where it was, and only fixed things are near it. So the next would do the same."""
 
-    def walk(self, held: Set[str], gravity: float) -> bool:
+    def walk(self, controls: Controls, gravity: float) -> bool:
         """Before a step. False if it is at rest, and so will have nothing to report."""
         context, poses = self._context, self._context.poses
         item = poses.scene.objects[self.id]
         settings = item.components.character_controller
         assert settings
         x, y, z = poses.velocities.get(self.id, settings.velocity)
-        if settings.keys and (held or self._steered):
-            x, z = self._steer(held, settings.speed) or (x, z)
-            if "space" in held and poses.grounded.get(self.id, settings.grounded):
+        if settings.keys and (controls.walk or controls.jump or self._steered):
+            x, z = self._steer(controls, settings.speed) or (x, z)
+            if controls.jump and poses.grounded.get(self.id, settings.grounded):
                 y = settings.jump_speed
         is_idle = math.hypot(x, y, z) < _NEGLIGIBLE
-        if is_idle and self._is_at_rest and not context.disturbed:
+        self._turn = self._turn_for(settings, controls, x, z) if controls.viewpoint or settings.face_movement else 0.0
+        if is_idle and self._is_at_rest and not context.disturbed and not self._turn:
             return False
         x, y, z = velocity = limited((x, y + gravity * STEP_SECONDS, z))
         start, rotation, scale = self._placed.position, self._placed.rotation, self._placed.scale
+        if self._turn:
+            rotation = turned(rotation, (0.0, math.radians(self._turn), 0.0))
         position = self._shape.stood_up(start) if self._was_put else start
         shift = x * STEP_SECONDS, y * STEP_SECONDS, z * STEP_SECONDS
         move = CapsuleMove(self._shape, position, shift, self._floor_y if y <= 0 else None)
@@ -83,7 +90,7 @@ class CharacterBody(Body):
 
     def report(self) -> None:
         position = self._placed.position
-        if len(self.plan.placed_by) > 1 or not (self._transform and math.hypot(*position) <= MAX_REACH):
+        if self._turn or len(self.plan.placed_by) > 1 or not (self._transform and math.hypot(*position) <= MAX_REACH):
             super().report()
         else:  # Its rotation reads back as it was written.
             position = self._context.poses.positions[self.id] = rounded(position)
@@ -99,15 +106,29 @@ class CharacterBody(Body):
         self._context.bumps += [(self.id, collider, collider in touched) for collider in touched ^ self._touched]
         self._touched = touched
 
-    def _steer(self, held: Set[str], speed: float) -> tuple[float, float] | None:
+    def _steer(self, controls: Controls, speed: float) -> tuple[float, float] | None:
         """None while the keys are left alone, so that a velocity from elsewhere holds."""
-        left, right, forward, back = (not keys.isdisjoint(held) for keys in _DIRECTION_KEYS)
-        was_steered, self._steered = self._steered, left or right or forward or back
+        was_steered, self._steered = self._steered, controls.walk is not None
         if not (self._steered or was_steered):
             return None
-        x, z = right - left, back - forward
-        pace = speed / (math.hypot(x, z) or 1)
+        x, z = turned_left(controls.walk or (0.0, 0.0), controls.heading_of(self.id))
+        pace = speed / max(math.hypot(x, z), 1)
         return x * pace, z * pace
+
+    def _turn_for(self, settings: CharacterController, controls: Controls, x: float, z: float) -> float:
+        """Towards where it walks, or in first person to where the player looks."""
+        view = controls.viewpoint if controls.viewpoint and controls.viewpoint.character == self.id else None
+        if not (view and settings.keys if settings.face_movement is None else settings.face_movement):
+            return 0.0
+        if view and view.first_person:
+            goal, most = view.heading + 180, 180.0
+        elif math.hypot(x, z) > _NEGLIGIBLE:
+            goal, most = math.degrees(math.atan2(x, z)), _TURN_DEGREES
+        else:
+            return 0.0
+        front_x, _, front_z = rotated(self._placed.rotation, (0.0, 0.0, 1.0))
+        turn = (goal - math.degrees(math.atan2(front_x, front_z)) + 180) % 360 - 180
+        return min(max(turn, -most), most) if abs(turn) > 1e-3 else 0.0
 
     def _push(self, body: DynamicBody, normal: Vector3, velocity: Vector3) -> None:
         world, inwards = self._context.world, (-normal[0], 0.0, -normal[2])

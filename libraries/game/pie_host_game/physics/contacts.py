@@ -7,6 +7,7 @@ from pie_contracts.world.frames import Touched, WorldEvent
 from pie_host_game.physics.body import PhysicsContext
 from pie_host_game.physics.interface import Touch
 from pie_host_world.names import path_of
+from pie_host_world.scene import Scene, SceneObject
 
 _Pair = tuple[Literal["collision", "trigger"], str, str]
 
@@ -38,8 +39,9 @@ class ContactTracker:
         over = sorted(self._begun.pop(pair) for pair in parted if pair not in self._counts and pair in self._begun)
         events = [WorldEvent(type=it.type, frame=frame, started=False, a=it.a, b=it.b) for _, it in over]
         new = [pair for pair in met if pair not in self._begun]
-        objects = self._context.poses.scene.objects
-        references = {key: self._reference(key) for key in {key for pair in new for key in pair[1:]}}
+        scene = self._context.poses.scene
+        objects = scene.objects
+        references = {key: touched(scene, objects[key]) for key in {key for pair in new for key in pair[1:]}}
         for pair in sorted(new, key=lambda pair: (objects[pair[1]].rank, objects[pair[2]].rank, pair[0])):
             event = WorldEvent(type=pair[0], frame=frame, started=True, a=references[pair[1]], b=references[pair[2]])
             self._turns += 1
@@ -74,8 +76,7 @@ class ContactTracker:
         objects = self._context.poses.scene.objects
         return [("collision", one, other) if objects[one].rank < objects[other].rank else ("collision", other, one)]
 
-    def _reference(self, key: str) -> Touched:
-        scene = self._context.poses.scene
-        item = scene.objects[key]
-        path, data = path_of(scene, item), item.components.data
-        return Touched(id=key, name=item.name, path=path, tags=item.tags or None, data=data or None)
+
+def touched(scene: Scene, item: SceneObject) -> Touched:
+    path, data = path_of(scene, item), item.components.data
+    return Touched(id=item.id, name=item.name, path=path, tags=item.tags or None, data=data or None)

@@ -6,6 +6,7 @@ from typing import NamedTuple, NoReturn
 
 from pie_contracts import ErrorCode, PieError, Vector3
 from pie_contracts.world.frames import WorldEvent
+from pie_host_game.input.controls import Controls
 from pie_host_game.physics.body import Body, DynamicBody, KinematicBody, OutOfReachError, PhysicsContext
 from pie_host_game.physics.character_controller import CharacterBody
 from pie_host_game.physics.contacts import ContactTracker
@@ -80,7 +81,7 @@ class Physics:
                 self._to_plan.update(owner_of(scene, item) for item in branch)
                 self._to_plan.update(item.id for item in branch if item.id in self._plans)
 
-    def step(self, frame: int, held: Set[str], gravity: Vector3) -> list[WorldEvent]:
+    def step(self, frame: int, controls: Controls, gravity: Vector3) -> list[WorldEvent]:
         context = self._context
         try:
             self.catch_up()
@@ -91,7 +92,7 @@ class Physics:
             for body in self._driven.values():
                 body.drive()
             for key, character in self._characters.items():
-                if character.walk(held, gravity[1]):
+                if character.walk(controls, gravity[1]):
                     moved[key] = character
             touches = context.world.step()
             context.steps, context.disturbed = context.steps + 1, False

@@ -165,7 +165,7 @@ class GltfExporter:
 
 def _camera(camera: Camera, name: str) -> JsonObject:
     lens = {"znear": camera.near, "zfar": camera.far}
-    if camera.height:
+    if camera.projection == "orthographic" and camera.height:
         lens |= {"xmag": camera.height / 2 * (camera.aspect or 1), "ymag": camera.height / 2}
     elif camera.fov:
         lens |= {"yfov": math.radians(camera.fov), "aspectRatio": camera.aspect}

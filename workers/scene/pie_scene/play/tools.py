@@ -18,7 +18,7 @@ from pie_contracts.world.play import (
     GameRevision,
     GetWorldInfo,
     InPlay,
-    PressKeys,
+    PlayInput,
     RuntimeValue,
     StartPlay,
     StepPlay,
@@ -123,8 +123,8 @@ class PlayTools:
         return _state_of(world, f"Stopped the game at frame {world.info().frame}.")
 
     @tool(category=Category.SCENE_OPERATION, primary=False, playtest_safe=True)
-    async def play_input(self, args: PressKeys, call: Call) -> WorldState:
-        """Press and release keys in the running game. They arrive with its next frame."""
+    async def play_input(self, args: PlayInput, call: Call) -> WorldState:
+        """Give the running game keys, the mouse, touches or a gamepad. They arrive with its next frame."""
         self._not_running(call)
 
     @tool(category=Category.SCENE_OPERATION, primary=False, read_only=True)

@@ -1,0 +1,1 @@
+"""Cameras: what one sees, and how one follows an object."""

@@ -1,0 +1,67 @@
+"""The object that a place on the screen shows."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from pie_contracts import Vector3
+from pie_contracts.world.frames import WorldEvent
+from pie_contracts.world.scene import CastRay
+from pie_contracts.world.transforms import basis_of
+from pie_host_game.cameras.lens import Lens, main_camera
+from pie_host_game.input.controls import Pair
+from pie_host_game.physics.contacts import touched
+from pie_host_game.physics.placement import placement_of
+from pie_host_game.physics.plans import owner_of
+from pie_host_world.raycast import cast_ray
+from pie_host_world.scene import Scene, SceneObject
+
+if TYPE_CHECKING:
+    from pie_host_game.game import Game
+
+
+class Picked(NamedTuple):
+    """What is under the pointer."""
+
+    whole: SceneObject
+    """What a game is told of: the body or the model of which `part` is a piece, or else `part`."""
+    part: SceneObject
+    point: Vector3
+
+
+def main_lens(game: "Game") -> Lens | None:
+    item = main_camera(game.poses.scene)
+    if not (item and item.components.camera and (placed := placement_of(game.poses, item))):
+        return None
+    return Lens(item.components.camera, basis_of(placed.rotation), placed.position)
+
+
+def is_drawn(item: SceneObject) -> bool:
+    return bool(item.components.mesh and item.components.mesh.enabled)
+
+
+def pick(game: "Game", pixel: Pair, lens: Lens | None, *, locked: bool) -> Picked | None:
+    """Only what is drawn is met. A locked pointer is at the centre, and so looks past what the camera follows."""
+    if not lens:
+        return None
+    scene, (origin, direction, length) = game.poses.flush(), lens.sightline(pixel)
+    own = game.cameras.main.own if locked and game.cameras and game.cameras.main else ()
+    ray = CastRay.model_construct(origin=origin, direction=direction, max_distance=length, ignore=[])
+    hit = cast_ray(scene, ray, game.geometry, only=lambda item: is_drawn(item) and item.id not in own)
+    if not (hit.object and hit.point):
+        return None
+    part = scene.objects[hit.object.id]
+    return Picked(_whole_of(scene, part), part, hit.point)
+
+
+def click_event(game: "Game", frame: int, pixel: Pair, *, locked: bool) -> WorldEvent:
+    picked = pick(game, pixel, main_lens(game), locked=locked)
+    clicked = picked and touched(game.poses.scene, picked.whole)
+    return WorldEvent(type="click", frame=frame, started=True, a=clicked, point=picked and picked.point)
+
+
+def _whole_of(scene: Scene, item: SceneObject) -> SceneObject:
+    """A model's node counts by itself only if the game has given it a collider, tags or data."""
+    for each in scene.lineage(item):
+        item, has = each, each.components
+        if not has.source or has.source.model == each.id or has.collider or has.data or each.tags:
+            break
+    return item if item.tags or item.components.data else scene.objects[owner_of(scene, item)]

@@ -1,0 +1,109 @@
+"""The one place where a game takes in its input, and turns it into a frame's events."""
+
+from collections import deque
+from typing import TYPE_CHECKING
+
+from pie_contracts import ErrorCode, PieError
+from pie_contracts.world.frames import WorldEvent
+from pie_contracts.world.keys import key_named
+from pie_contracts.world.play import PlayInput
+from pie_host_game.cameras.lens import main_camera
+from pie_host_game.input.buttons import MAX_QUEUED, Buttons, Stroke
+from pie_host_game.input.controls import Controls, keys_of, walk_of
+from pie_host_game.input.gamepad import Gamepad
+from pie_host_game.input.mouse import Mouse
+from pie_host_game.input.picking import click_event
+from pie_host_game.input.touch_screen import TouchScreen
+from pie_host_world.component_index import in_use
+
+if TYPE_CHECKING:
+    from pie_host_game.game import Game
+
+
+class PlayerInput:
+    """Every device of the player's. What is queued arrives at the start of a frame. It outlasts a level."""
+
+    def __init__(self) -> None:
+        self.keyboard = Buttons()
+        self.mouse = Mouse()
+        self.gamepad = Gamepad()
+        self.screen = TouchScreen(self.mouse)
+        self.held: set[str] = set()
+        """The keys that are down, and those that a gamepad or a finger stands in for."""
+        self.controls = Controls()
+        self.version = 0
+        """It rises in each frame in which the mouse, the gamepad or a finger may have changed."""
+        self._waiting: deque[PlayInput] = deque()
+        """For those three. They are taken in order, so that a click lands where the pointer then was."""
+        self._stand_ins: set[str] = set()
+
+    def queue(self, given: PlayInput) -> None:
+        """All of it, or else none, and it raises."""
+        has_more_than_keys = given.mouse or given.gamepad or given.touches is not None
+        if has_more_than_keys and len(self._waiting) >= MAX_QUEUED:
+            raise PieError(ErrorCode.TOO_LARGE, f"Only {MAX_QUEUED} inputs can wait. Run some frames first.")
+        self.keyboard.press(*([key_named(name) for name in names] for names in (given.down, given.up, given.tap)))
+        if has_more_than_keys:
+            self._waiting.append(given)
+
+    def advance(self, game: "Game", frame: int) -> list[WorldEvent]:
+        """Begin a frame. Its events are keys, and then clicks."""
+        mouse, events = self.mouse, []
+        looked = mouse.looked
+        has_others = self._waiting or mouse.buttons.queue or self.gamepad.buttons.queue
+        if has_others:
+            self._take_others(game)
+        if has_others or self.keyboard.queue:
+            events = [WorldEvent(type="key", frame=frame, started=down, key=key) for key, down in self._change_keys()]
+        if game.cameras and not game.paused:
+            game.cameras.turn((mouse.looked[0] - looked[0], mouse.looked[1] - looked[1]), self.gamepad.right_stick)
+        if mouse.clicks:
+            locked = is_pointer_locked(game)
+            events += [click_event(game, frame, position, locked=locked) for position in mouse.clicks]
+            mouse.clicks.clear()
+        return events
+
+    def _take_others(self, game: "Game") -> None:
+        """Up to the first that changes a button or a finger. Any more wait, so that each press lasts a frame."""
+        mouse, gamepad, locked = self.mouse, self.gamepad, is_pointer_locked(game)
+        self.version += 1
+        if mouse.buttons.queue:  # The end of a tap.
+            mouse.change_buttons()
+        while self._waiting and not mouse.buttons.queue and not mouse.clicks:
+            given = self._waiting.popleft()
+            if given.mouse:
+                mouse.take(given.mouse, locked=locked)
+            if given.gamepad:
+                gamepad.take(given.gamepad)
+            if given.touches is not None and self.screen.take(given.touches, walking=_has_walker(game)):
+                break
+        if not mouse.clicks:
+            mouse.change_buttons()
+        gamepad.change_buttons()
+
+    def _change_keys(self) -> list[Stroke]:
+        before, strokes = self._stand_ins, self.keyboard.advance()
+        stick = self.screen.stick or (self.gamepad.left_stick if any(self.gamepad.left_stick) else None)
+        pressed = self.gamepad.keys | self.screen.keys
+        self._stand_ins = pressed | keys_of(stick) if stick else pressed
+        strokes = [stroke for stroke in strokes if stroke[0] not in before]
+        strokes += [(key, key not in before) for key in sorted((before ^ self._stand_ins) - self.keyboard.held)]
+        self.held = self.keyboard.held | self._stand_ins
+        self.controls = Controls(stick or walk_of(self.held), "space" in self.held)
+        return strokes
+
+
+def is_pointer_locked(game: "Game") -> bool:
+    """Whether the game wants it so. By a camera's say it is not while the game is paused or shows a button."""
+    if game.pointer_lock is not None:
+        return game.pointer_lock
+    scene = game.poses.scene
+    if game.paused or not ((item := main_camera(scene)) and (camera := item.components.camera)):
+        return False
+    wanted = camera.first_person if camera.lock_pointer is None else camera.lock_pointer
+    return wanted and not in_use(scene, "button")
+
+
+def _has_walker(game: "Game") -> bool:
+    characters = (item.components.character_controller for item in in_use(game.poses.scene, "characterController"))
+    return any(character and character.keys for character in characters)
