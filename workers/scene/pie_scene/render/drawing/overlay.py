@@ -1,116 +1,209 @@
-"""On-screen text."""
+"""A game's UI over a picture: its images, bars, buttons and texts. The page's `game-ui` draws them alike."""
 
-import contextlib
 import math
-from functools import lru_cache
+from collections import defaultdict
+from functools import cached_property
+from pathlib import Path
 
-from PIL import Image, ImageDraw, ImageFont
+import numpy as np
+from PIL import Image
 
-from pie_contracts.world.components import ScreenText
+from pie_contracts import PieError
+from pie_contracts.world.components import ScreenBar, ScreenButton, ScreenImage, ScreenText
+from pie_host_project.files.path_guard import resolve_inside
+from pie_host_world import screen
+from pie_host_world.scene import Scene, SceneObject
+from pie_host_world.screen import Box, ScreenPart, Size
+from pie_scene.render.drawing.arrays import Array
+from pie_scene.render.drawing.draw_list import DrawList
+from pie_scene.render.drawing.lettering import Lettering, channels
+from pie_scene.render.drawing.view import View
 
-_SCREEN_HEIGHT = 720
-_MARGIN = 20
-_NO_SUCH_CHARACTER = "\U0010ffff"
-_BUILT_IN = ""
-_FONTS = (
-    _BUILT_IN,
-    "DejaVuSans.ttf",
-    "segoeui.ttf",
-    "NotoSansCJK-Regular.ttc",
-    "NotoSansSC-Regular.otf",
-    "wqy-microhei.ttc",
-    "wqy-zenhei.ttc",
-    "DroidSansFallbackFull.ttf",
-    "msyh.ttc",
-    "simsun.ttc",
-    "PingFang.ttc",
-    "Hiragino Sans GB.ttc",
-    "Arial Unicode.ttf",
-)
-"""Pillow looks for these in the system's font folders."""
+_MAX_SHOWN = 200
+_GAP = 4
+"""Under each thing that follows an object."""
+_PANEL = "#10141cd9"
+_DISABLED, _DISABLED_TEXT = "#566070", "#b4bcc9"
 
 
-def draw_texts(picture: Image.Image, texts: list[ScreenText]) -> list[str]:
-    """Returns the characters that no font here has."""
-    lacking: dict[str, None] = {}
-    for text in texts:
-        if words := text.text.expandtabs(4).replace("\r", "").strip("\n"):
-            name, missing = _best_font(words)
-            lacking |= dict.fromkeys(missing)
-            _draw(picture, text, words, name)
-    return list(lacking)
+def draw_ui(picture: Image.Image, scene: Scene, draw_list: DrawList, view: View, project: Path) -> list[str]:
+    """Returns warnings."""
+    shown, overlay = screen.stacked(scene, draw_list.active), _Overlay(picture, project)
+    heads = _Heads(scene, draw_list, view, overlay.width)
+    followers = [each for each in shown if each.follow and heads.place(each.follow, each.part)]
+    fixed = [each for each in shown if not each.follow]
+    if len(followers) > _MAX_SHOWN or len(fixed) > _MAX_SHOWN:
+        overlay.warnings.append(f"Only the first {_MAX_SHOWN} texts are drawn, counting buttons, bars and images.")
+    # Over one object, the bars lie lowest.
+    for each in sorted(followers[:_MAX_SHOWN], key=lambda each: not isinstance(each.part, ScreenBar)):
+        overlay.draw(each.item, each.part, heads.place(each.follow or "", each.part))
+    for each in fixed[:_MAX_SHOWN]:
+        overlay.draw(each.item, each.part, None)
+    if lacking := "".join(overlay.lacking):
+        advice = "For Chinese, install Noto Sans CJK."
+        overlay.warnings.append(f"No font here has {lacking[:20]!r}, so boxes are drawn. {advice}")
+    return overlay.warnings
 
 
-def _draw(picture: Image.Image, text: ScreenText, words: str, font_name: str) -> None:
-    scale = picture.height / _SCREEN_HEIGHT
-    size = max(text.size * scale, 4)
-    font = _font(font_name, size)
-    assert font
-    margin, padding, leading = _MARGIN * scale, size * 0.3 if text.background else 0, size * 1.25
-    room = picture.width - 2 * (margin + padding)
-    lines = [line for paragraph in words.split("\n") for line in _wrapped(paragraph, font, room)]
-    width, height = max(map(font.getlength, lines)) + 2 * padding, len(lines) * leading + padding
-    across = 0 if "left" in text.anchor else 1 if "right" in text.anchor else 0.5
-    down = 0 if "top" in text.anchor else 1 if "bottom" in text.anchor else 0.5
-    left = margin + (picture.width - 2 * margin - width) * across + text.offset[0] * scale
-    top = margin + (picture.height - 2 * margin - height) * down + text.offset[1] * scale
-    if not (-width < left < picture.width and -height < top < picture.height):
-        return
-    pen = ImageDraw.Draw(picture, "RGBA")
-    if text.background:
-        pen.rounded_rectangle((left, top, left + width, top + height), padding, text.background)
-    red, green, blue, alpha = bytes.fromhex(text.color[1:].ljust(8, "f"))
-    rim = (0, 0, 0) if 0.3 * red + 0.6 * green + 0.1 * blue > 70 else (255, 255, 255)
-    # Without a background, a rim keeps it legible over any scene.
-    passes = [] if text.background else [(rim, size / 16, 0.6)]
-    first, last = max(math.floor(top - size), 0), min(math.ceil(top + height + size), picture.height)
-    for color, stroke, opacity in [*passes, ((red, green, blue), 0, 1)]:
-        mask = Image.new("L", (picture.width, last - first))
-        for index, line in enumerate(lines):
-            x = left + padding + (width - 2 * padding - font.getlength(line)) * across
-            if -leading < (y := top + padding / 2 + (index + 0.5) * leading) < picture.height + leading:
-                ImageDraw.Draw(mask).text((x, y - first), line, round(alpha * opacity), font, "lm", stroke_width=stroke)
-        if inked := mask.getbbox():
-            picture.paste(color, (inked[0], first + inked[1], inked[2], first + inked[3]), mask.crop(inked))
+class _Heads:
+    """Where on the screen the objects are that something follows."""
+
+    def __init__(self, scene: Scene, draw_list: DrawList, view: View, width: float) -> None:
+        self._scene, self._draw_list, self._view, self._width = scene, draw_list, view, width
+
+    @cached_property
+    def _tops(self) -> dict[str, float]:
+        """The highest point of each object's own meshes."""
+        pieces, tops = self._draw_list.pieces, defaultdict[str, float](lambda: -math.inf)
+        for item, top in zip(pieces.items, pieces.boxes[..., 1].max(axis=1).tolist(), strict=True):
+            tops[item.id] = max(tops[item.id], top)
+        return tops
+
+    def place(self, key: str, part: ScreenPart) -> tuple[float, float] | None:
+        """None if it is gone, inactive or out of view."""
+        scene, view = self._scene, self._view
+        if isinstance(part, ScreenButton) or not ((item := scene.objects.get(key)) and scene.is_active(item)):
+            return None
+        point = self._draw_list.matrix_of(key)[:, 3].copy()
+        if part.above is not None:
+            point[1] += part.above
+        elif tops := [self._tops[each.id] for each in scene.subtree(item) if each.id in self._tops]:
+            point[1] = max(tops)
+        x, y, depth = view.project(point).tolist()
+        if not view.near < depth < view.far:
+            return None
+        x, y = (x / depth, y / depth) if view.perspective else (x, y)
+        return ((1 + x) / 2 * self._width, (1 - y) / 2 * screen.SCREEN_HEIGHT) if max(abs(x), abs(y)) < 1.2 else None
 
 
-def _wrapped(paragraph: str, font: ImageFont.FreeTypeFont, room: float) -> list[str]:
-    """At a space if there is one, and otherwise anywhere, as Chinese is."""
-    if font.getlength(paragraph) <= room:
-        return [paragraph]
-    lines = [""]
-    for character in paragraph:
-        if lines[-1] and character != " " and font.getlength(lines[-1] + character) > room:
-            head, _, tail = lines[-1].rpartition(" ")
-            lines[-1:] = [head, tail] if head else [lines[-1], ""]
-        lines[-1] += character
-    return lines
+class _Overlay:
+    """Draws on a picture, in pixels of a screen that is 720 high."""
 
+    def __init__(self, picture: Image.Image, project: Path) -> None:
+        self._picture, self._project = picture, project
+        self._scale = picture.height / screen.SCREEN_HEIGHT
+        self.width = picture.width / self._scale
+        self.warnings: list[str] = []
+        self.lacking: dict[str, None] = {}
+        self._head: tuple[float, float] | None = None
+        self._piled: dict[tuple[float, float], float] = {}
+        """How high the pile over each head has grown."""
 
-def _best_font(words: str) -> tuple[str, list[str]]:
-    characters = [character for character in dict.fromkeys(words) if not character.isspace()]
-    missing: dict[str, list[str]] = {}
-    for name in _FONTS:
-        if _font(name, 16):
-            absent = _glyph(name, _NO_SUCH_CHARACTER)
-            missing[name] = [character for character in characters if _glyph(name, character) == absent]
-            if not missing[name]:
-                break
-    return min(missing.items(), key=lambda pair: len(pair[1]))
+    def draw(self, item: SceneObject, part: ScreenPart, head: tuple[float, float] | None) -> None:
+        self._head = head
+        match part:
+            case ScreenText():
+                self._text(part)
+            case ScreenButton():
+                self._button(item, part)
+            case ScreenBar():
+                self._bar(part)
+            case ScreenImage():
+                self._image(item, part)
 
+    def _place(self, part: ScreenPart, size: Size) -> Box:
+        if not (head := self._head):
+            return screen.anchored(part, size, self.width)
+        piled = self._piled[head] = self._piled.get(head, 0) + _GAP + size[1]
+        return Box(head[0] - size[0] / 2 + part.offset[0], head[1] - piled + part.offset[1], *size)
 
-@lru_cache(maxsize=4096)
-def _glyph(name: str, character: str) -> bytes:
-    """Pillow does not say whether a font has a character, but it draws the same box for all that it lacks."""
-    image = Image.new("L", (24, 24))
-    ImageDraw.Draw(image).text((0, 0), character, 255, _font(name, 16))
-    return image.tobytes()
+    def _lettering(self, words: str, size: float, room: float = math.inf) -> Lettering:
+        lettering = Lettering(words, size * self._scale, room * self._scale)
+        self.lacking |= dict.fromkeys(lettering.lacking)
+        return lettering
 
+    def _write(self, words: Lettering, box: Box, color: str, across: float = 0.5, *, rimmed: bool = False) -> None:
+        """In the middle of the box."""
+        left, top, width, height = (length * self._scale for length in box)
+        left, top = left + (width - words.width) / 2, top + (height - words.height) / 2
+        words.draw(self._picture, left, top, color, across, rimmed=rimmed)
 
-@lru_cache(maxsize=64)
-def _font(name: str, size: float) -> ImageFont.FreeTypeFont | None:
-    with contextlib.suppress(OSError):
-        font = ImageFont.truetype(name, size) if name else ImageFont.load_default(size)
-        assert isinstance(font, ImageFont.FreeTypeFont)
-        return font
-    return None
+    def _text(self, text: ScreenText) -> None:
+        if not text.text.strip():
+            return
+        padding = text.size * 0.3 if text.background else 0
+        words = self._lettering(text.text, text.size, self.width - 2 * (screen.MARGIN + padding))
+        box = self._place(text, (words.width / self._scale + 2 * padding, words.height / self._scale + padding))
+        if text.background:
+            self._fill(box, padding, text.background)
+        across = 0.5 if self._head else screen.alignment(text.anchor)[0]
+        self._write(words, box, text.color, across, rimmed=not text.background)
+
+    def _button(self, item: SceneObject, button: ScreenButton) -> None:
+        words = self._lettering(screen.label_of(item, button), button.size)
+        box = self._place(button, screen.button_size(button, words.width / self._scale))
+        background, radius = _DISABLED if button.disabled else button.background, 0.4 * button.size
+        red, green, blue, alpha = channels(background)
+        face = box._replace(height=box.height - 0.15 * button.size)
+        self._fill(box, radius, background)
+        self._fill(box, radius, f"#000000{round(0.3 * alpha):02x}", outside=face)
+        plain = "#10141c" if 0.3 * red + 0.6 * green + 0.1 * blue > 160 else "#ffffff"
+        self._write(words, face, _DISABLED_TEXT if button.disabled else button.color or plain)
+
+    def _bar(self, bar: ScreenBar) -> None:
+        left, top, width, height = box = self._place(bar, screen.bar_size(bar))
+        radius, inset = min(height / 2, 10), min(height / 5, 3)
+        filled = 1 if bar.value is None else min(max(bar.value / (bar.max or 1), 0), 1)
+        self._fill(box, radius, bar.background)
+        level = Box(left + inset, top + inset, (width - 2 * inset) * filled, height - 2 * inset)
+        self._fill(level, radius - inset, bar.color)
+        if bar.text.strip():
+            self._write(self._lettering(" ".join(bar.text.split()), 0.65 * height), box, "#ffffff", rimmed=True)
+
+    def _image(self, item: SceneObject, image: ScreenImage) -> None:
+        source = None
+        try:
+            source = Image.open(resolve_inside(self._project, image.path)).convert("RGBA") if image.path else None
+        except (PieError, OSError, ValueError, Image.DecompressionBombError) as error:
+            self.warnings.append(f'The image of "{item.name}" is left out. {error}')
+            return
+        box = self._place(image, screen.image_size(image, source.size if source else (1, 1), self.width))
+        is_card = not source and image.width and image.height
+        radius = image.radius if image.radius is not None else 16 if is_card else 0
+        if color := image.color or (None if source else _PANEL):
+            self._fill(box, radius, color)
+        if source:
+            self._paste(source, box, radius, cover=image.fill)
+
+    def _paste(self, source: Image.Image, box: Box, radius: float, *, cover: bool) -> None:
+        """It keeps its shape, in the middle of the box."""
+        zoom = (max if cover else min)(box.width / source.width, box.height / source.height)
+        width, height = source.width * zoom, source.height * zoom
+        whole = Box(box.left + (box.width - width) / 2, box.top + (box.height - height) / 2, width, height)
+        if not (window := self._window(box if cover else whole)):
+            return
+        origin, limits = (whole.left, whole.top) * 2, source.size * 2
+        left, top, right, bottom = (
+            min(max((edge / self._scale - start) / zoom, 0), limit)
+            for edge, start, limit in zip(window, origin, limits, strict=True)
+        )
+        size = window[2] - window[0], window[3] - window[1]
+        part = source.resize(size, Image.Resampling.BILINEAR, (left, top, right, bottom))
+        opacity = np.asarray(part.getchannel("A")) * self._coverage(box, radius, window)
+        self._picture.paste(part.convert("RGB"), window, Image.fromarray(opacity.round().astype(np.uint8)))
+
+    def _fill(self, box: Box, radius: float, color: str, outside: Box | None = None) -> None:
+        if window := self._window(box):
+            red, green, blue, alpha = channels(color)
+            opacity = alpha * self._coverage(box, radius, window)
+            if outside:
+                opacity *= 1 - self._coverage(outside, radius, window)
+            self._picture.paste((red, green, blue), window, Image.fromarray(opacity.round().astype(np.uint8)))
+
+    def _window(self, box: Box) -> tuple[int, int, int, int] | None:
+        """The picture's pixels that the box touches: left, top, right and bottom."""
+        left, top, width, height = (length * self._scale for length in box)
+        right, bottom = min(left + width, self._picture.width), min(top + height, self._picture.height)
+        if not (max(left, 0) < right and max(top, 0) < bottom):
+            return None
+        return math.floor(max(left, 0)), math.floor(max(top, 0)), math.ceil(right), math.ceil(bottom)
+
+    def _coverage(self, box: Box, radius: float, window: tuple[int, int, int, int]) -> Array:
+        """How much of each pixel of the window is within the box, once its corners are rounded."""
+        left, top, width, height = (length * self._scale for length in box)
+        radius = max(min(radius * self._scale, width / 2, height / 2), 0)
+        x = np.abs(np.arange(window[0], window[2], dtype=np.float32) + 0.5 - left - width / 2) - width / 2 + radius
+        y = np.abs(np.arange(window[1], window[3], dtype=np.float32) + 0.5 - top - height / 2) - height / 2 + radius
+        x, y = x[None, :], y[:, None]
+        distance = np.hypot(np.maximum(x, 0), np.maximum(y, 0)) + np.minimum(np.maximum(x, y), 0) - radius
+        return np.asarray(np.clip(0.5 - distance, 0, 1))

@@ -3,7 +3,6 @@
 import base64
 
 import numpy as np
-from PIL import Image
 
 from pie_contracts.wording import counted, listing
 from pie_host_world.scene import Scene
@@ -11,7 +10,7 @@ from pie_scene.render.drawing.arrays import Array
 from pie_scene.render.drawing.draw_list import DrawList
 from pie_scene.render.drawing.framing import fitted, through, without_grounds
 from pie_scene.render.drawing.lights import MAX_LIGHTS, Lighting, lighting_of
-from pie_scene.render.drawing.overlay import draw_texts
+from pie_scene.render.drawing.overlay import draw_ui
 from pie_scene.render.drawing.painting import Painter
 from pie_scene.render.drawing.pieces import BOX_CORNERS, Pieces
 from pie_scene.render.drawing.png import png_of
@@ -21,7 +20,6 @@ from pie_scene.render.drawing.visibility import Visibility
 from pie_scene.render.protocol import Drawn, DrawRequest
 
 _MAX_IMAGE_BYTES = 3_750_000  # Providers refuse more than 5 MB of base64, and then every later request too.
-_MAX_TEXTS = 200
 _MAX_WARNINGS = 10
 _NAMED = 6
 
@@ -47,7 +45,7 @@ def take_picture(request: DrawRequest, scene: Scene) -> Drawn:
     painter = Painter(visibility.triangles, visibility.projection, request.width, request.height)
     picture = painter.paint(lighting, background)
     if request.include_ui:
-        warnings += _draw_ui(picture, draw_list)
+        warnings += draw_ui(picture, scene, draw_list, view, request.project)
     request.output.write_bytes(png := png_of(picture))
     while len(png) > _MAX_IMAGE_BYTES:
         png = png_of(picture := picture.reduce(2))
@@ -86,11 +84,3 @@ def _fit_lighting(
         within = depths <= max(1.5 * (farthest or 0), 2 * depths.min())
         lighting.cast_shadows(pieces, origin, seen[:, within], depths[within])
     return [f"Only the {MAX_LIGHTS} strongest lights are drawn, and not {dropped:,} more."] if dropped else []
-
-
-def _draw_ui(picture: Image.Image, draw_list: DrawList) -> list[str]:
-    texts = [text for item in draw_list.active if (text := item.components.text) and text.enabled]
-    warnings = [f"Only the first {_MAX_TEXTS} texts are drawn."] if len(texts) > _MAX_TEXTS else []
-    if lacking := "".join(draw_texts(picture, texts[:_MAX_TEXTS])):
-        warnings.append(f"No font here has {lacking[:20]!r}, so boxes are drawn. For Chinese, install Noto Sans CJK.")
-    return warnings

@@ -1,0 +1,136 @@
+"""What a scene shows on the screen: in which order, and where. The page's `game-ui` lays it out by the same rules.
+
+Lengths are pixels of a screen that is 720 high, from its top left corner.
+"""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from pie_contracts.world.components import ScreenBar, ScreenButton, ScreenImage, ScreenText
+from pie_host_world.scene import Follower, Scene, SceneObject
+
+SCREEN_HEIGHT = 720
+MARGIN = 20
+"""Between the screen's edge and what is anchored to it."""
+
+ScreenPart = ScreenImage | ScreenBar | ScreenButton | ScreenText
+Size = tuple[float, float]
+
+
+class Shown(NamedTuple):
+    """One component on the screen."""
+
+    item: SceneObject
+    part: ScreenPart
+
+    @property
+    def follow(self) -> str | None:
+        return None if isinstance(self.part, ScreenButton) else self.part.follow
+
+
+class Box(NamedTuple):
+    """A rectangle on the screen."""
+
+    left: float
+    top: float
+    width: float
+    height: float
+
+    def holds(self, x: float, y: float) -> bool:
+        return 0 <= x - self.left <= self.width and 0 <= y - self.top <= self.height
+
+
+class ScreenIndex(Follower):
+    """The objects that have anything for the screen."""
+
+    def __init__(self, scene: Scene) -> None:
+        super().__init__(scene)
+        self._ids = {key for key, item in scene.objects.items() if parts_of(item)}
+
+    def replaced(self, key: str, old: SceneObject | None, new: SceneObject | None) -> None:
+        if new and parts_of(new):
+            self._ids.add(key)
+        else:
+            self._ids.discard(key)
+
+    def shown(self) -> list[Shown]:
+        scene = self.scene
+        return stacked(scene, filter(scene.is_active, map(scene.objects.__getitem__, self._ids)))
+
+
+def parts_of(item: SceneObject) -> list[ScreenPart]:
+    """From the back to the front."""
+    has = item.components
+    return [part for part in (has.image, has.bar, has.button, has.text) if part]
+
+
+def stacked(scene: Scene, active: Iterable[SceneObject]) -> list[Shown]:
+    """From the back to the front.
+
+    What follows an object is at the back. Then `order` decides, added up with that of the ancestors. Among equals a
+    child is in front of its parent, and a newer sibling of an older one, but a lone image is behind all its siblings.
+    """
+
+    def depth(shown: Shown) -> tuple[object, ...]:
+        _, *ancestors = lineage = list(scene.lineage(shown.item))
+        inherited = sum(max((part.order or 0 for part in parts_of(each)), default=0) for each in ancestors)
+        place = [(not _is_lone_image(scene, each), each.rank) for each in reversed(lineage)]
+        return not shown.follow, inherited + (shown.part.order or 0), place
+
+    return sorted((Shown(item, part) for item in active for part in parts_of(item) if part.enabled), key=depth)
+
+
+def _is_lone_image(scene: Scene, item: SceneObject) -> bool:
+    return parts_of(item) == [item.components.image] and not scene.child_ids(item.id)
+
+
+def alignment(anchor: str) -> tuple[float, float]:
+    """How far across and down it is: 0, a half or 1."""
+    across = 0 if "left" in anchor else 1 if "right" in anchor else 0.5
+    return across, 0 if "top" in anchor else 1 if "bottom" in anchor else 0.5
+
+
+def anchored(part: ScreenPart, size: Size, screen_width: float) -> Box:
+    """An image that spans the screen either way lies against its edge."""
+    (across, down), (width, height) = alignment(part.anchor), size
+    margin = 0 if isinstance(part, ScreenImage) and is_plate(part) and not (part.width and part.height) else MARGIN
+    left = margin + (screen_width - 2 * margin - width) * across
+    top = margin + (SCREEN_HEIGHT - 2 * margin - height) * down
+    return Box(left + part.offset[0], top + part.offset[1], width, height)
+
+
+def label_of(item: SceneObject, button: ScreenButton) -> str:
+    return " ".join(button.text.split()) or item.name
+
+
+def button_size(button: ScreenButton, text_width: float) -> Size:
+    return button.width or max(9 * button.size, text_width + 2 * button.size), button.height or 2 * button.size
+
+
+def bar_size(bar: ScreenBar) -> Size:
+    width, height = (72, 10) if bar.follow else (260, 26)
+    return bar.width or width, bar.height or height
+
+
+def is_plate(image: ScreenImage) -> bool:
+    """It covers the whole of its box, as a panel does."""
+    return image.fill or not image.path
+
+
+def image_size(image: ScreenImage, natural: Size, screen_width: float) -> Size:
+    """`natural` is the size of its picture."""
+    if is_plate(image):
+        spanned = (32, 32) if image.follow else (screen_width, SCREEN_HEIGHT)
+        return image.width or spanned[0], image.height or spanned[1]
+    width, height = natural
+    if image.width or image.height:
+        scale = image.width / width if image.width else (image.height or 0) / height
+    else:
+        scale = min(1, (screen_width - 2 * MARGIN) / width, (SCREEN_HEIGHT - 2 * MARGIN) / height)
+    return image.width or width * scale, image.height or height * scale
+
+
+def stops_clicks(image: ScreenImage) -> bool:
+    if image.follow or (not image.path and (image.color or "")[7:] == "00"):
+        return False
+    return is_plate(image) if image.click_through is None else not image.click_through
