@@ -18,6 +18,9 @@ const NEW: [string, keyof typeof ICONS, object, number][] = [
   ["Lamp", "light", { name: "Lamp", components: { light: { intensity: 9 } } }, 3],
   ["Camera", "camera", { name: "Camera", components: { camera: {} } }, 1.6],
   ["Screen text", "text", { name: "Text", components: { text: { text: "Text" } } }, 0],
+  ["Button", "button", { name: "Button", components: { button: {} } }, 0],
+  ["Bar", "bar", { name: "Bar", components: { bar: { value: 0.7 } } }, 0],
+  ["Panel or image", "image", { name: "Panel", components: { image: { width: 400, height: 300 } } }, 0],
 ];
 
 function chooseModel(): void {

@@ -31,6 +31,14 @@ const WHITE: Field = { kind: "color", usual: "#ffffff" };
 const ZERO: Field = { kind: "vector", usual: [0, 0, 0] };
 const isSpot = (light: Values) => light.type === "spot";
 const isFlat = (camera: Values) => camera.projection === "orthographic";
+const ANCHORS = "top-left top top-right left center right bottom-left bottom bottom-right".split(" ");
+const onScreen = (anchor: string): Form["fields"] => ({
+  anchor: only((part) => !part.follow, choice(...new Set([anchor, ...ANCHORS]))),
+  offset: { kind: "vector", usual: [0, 0], step: 1 },
+  order: number(0, 1),
+});
+const SCREEN_SIZE = { width: number(undefined, 1), height: number(undefined, 1) };
+const FOLLOWING: Form["fields"] = { follow: { kind: "object" }, above: only((part) => !!part.follow, number()) };
 
 export const FORMS: Record<string, Form> = {
   mesh: {
@@ -103,11 +111,51 @@ export const FORMS: Record<string, Form> = {
     start: { text: "Text" },
     fields: {
       text: { kind: "text" },
-      anchor: choice(..."top-left top top-right left center right bottom-left bottom bottom-right".split(" ")),
-      offset: { kind: "vector", usual: [0, 0] },
+      ...onScreen("top-left"),
       size: number(28, 1),
       color: WHITE,
       background: COLOR,
+      ...FOLLOWING,
+    },
+  },
+  button: {
+    title: "Button",
+    fields: {
+      text: { kind: "text" },
+      ...onScreen("center"),
+      size: number(28, 1),
+      ...SCREEN_SIZE,
+      color: COLOR,
+      background: { kind: "color", usual: "#2f6fed" },
+      disabled: SWITCH,
+    },
+  },
+  bar: {
+    title: "Bar",
+    fields: {
+      value: { kind: "number", placeholder: "Full" },
+      max: number(1, 1),
+      text: { kind: "text" },
+      ...onScreen("top-left"),
+      ...SCREEN_SIZE,
+      color: { kind: "color", usual: "#3ecf6e" },
+      background: { kind: "color", usual: "#10141cb3" },
+      ...FOLLOWING,
+    },
+  },
+  image: {
+    title: "Image",
+    start: { width: 400, height: 300 },
+    fields: {
+      path: { kind: "text" },
+      alt: { kind: "text" },
+      color: COLOR,
+      ...onScreen("center"),
+      ...SCREEN_SIZE,
+      fill: only((image) => !!image.path, SWITCH),
+      radius: number(undefined, 1),
+      clickThrough: only((image) => !image.path || !!image.fill, SWITCH),
+      ...FOLLOWING,
     },
   },
   data: { title: "Data", fields: {} },

@@ -1,5 +1,7 @@
 /** A scene's objects as `scene_watch` gives them. The models are in pie_contracts.world.watch and pie_contracts.world.components. */
 
+import type { ScreenComponents } from "../game-ui/values";
+
 export type Triple = readonly [number, number, number];
 
 export const PRIMITIVES = ["cube", "sphere", "cylinder", "capsule", "plane", "quad"] as const;
@@ -34,22 +36,12 @@ export interface CameraValues extends Switchable {
   background?: string;
 }
 
-export interface TextValues extends Switchable {
-  text?: string;
-  anchor?: string;
-  offset?: readonly [number, number];
-  size?: number;
-  color?: string;
-  background?: string;
-}
-
 /** Those that the page draws. The inspector reads any by name. A field that has its default value is left out. */
-export interface Components {
+export interface Components extends ScreenComponents {
   mesh?: Switchable & { primitive?: Primitive; index?: number };
   material?: MaterialValues;
   light?: LightValues;
   camera?: CameraValues;
-  text?: TextValues;
   skin?: { index: number; joints: string[] };
   source?: { asset: string; node?: number };
 }
@@ -111,12 +103,15 @@ export function byAge(a: SceneObject, b: SceneObject): number {
   return a.order - b.order || (a.name < b.name ? -1 : a.name > b.name ? 1 : 0);
 }
 
-export type Kind = "camera" | "light" | "text" | "mesh" | "model" | "group";
+export type Kind = "camera" | "light" | "text" | "button" | "bar" | "image" | "mesh" | "model" | "group";
 
 export function kindOf({ components: has }: SceneObject): Kind {
   if (has.camera) return "camera";
   if (has.light) return "light";
   if (has.mesh) return "mesh";
+  if (has.button) return "button";
+  if (has.bar) return "bar";
+  if (has.image) return "image";
   if (has.text) return "text";
   return has.source && has.source.node === undefined ? "model" : "group";
 }

@@ -1,50 +1,31 @@
 /** What lies over the picture. */
 
 import { TriangleAlert, X } from "lucide-preact";
+import { GameUi } from "../game-ui/game-ui";
+import { messageOf } from "../host";
 import { iconOf } from "../scene/icons";
-import type { TextValues } from "../scene/objects";
-import { modFailures } from "../scene/play";
+import { projectMedia } from "../scene/media";
+import { modFailures, pressButton } from "../scene/play";
 import { game } from "../scene/provider";
 import { select, selectedIds } from "../scene/selection";
 import { mirror } from "../scene/watch";
-import { IconButton } from "../ui";
+import { IconButton, toast } from "../ui";
 import { showText } from "./settings";
 import type { View } from "./view";
 
-const MAX_TEXTS = 200;
-
-/** Lengths are given for a screen that is 720 pixels high. */
-function scaled(pixels: number): string {
-  return `${pixels / 7.2}cqh`;
-}
-
-function ScreenText({ values }: { values: TextValues }) {
-  const { text = "", anchor = "top-left", offset = [0, 0], size = 28, color = "#ffffff", background } = values;
-  const across = anchor.includes("left") ? "start" : anchor.includes("right") ? "end" : "center";
-  const down = anchor.includes("top") ? "start" : anchor.includes("bottom") ? "end" : "center";
-  const style = {
-    placeSelf: `${down} ${across}`,
-    textAlign: across,
-    translate: offset.map(scaled).join(" "),
-    fontSize: scaled(size),
-    color,
-    backgroundColor: background,
-  };
-  return text.trim() ? (
-    <p class={background ? "boxed" : undefined} style={style}>
-      {text}
-    </p>
+/** While there is no game, a click on a button selects it. */
+export function ScreenUi({ view }: { view: View }) {
+  const playing = game.value !== "stopped";
+  return showText.value ? (
+    <GameUi
+      screen={view.screen}
+      media={projectMedia}
+      stage={view.canvas}
+      playing={playing}
+      onPress={playing ? pressButton : select}
+      onFailure={(path, failure) => toast(`The image ${path} cannot be shown. ${messageOf(failure)}`, "warning")}
+    />
   ) : null;
-}
-
-export function ScreenTexts({ view }: { view: View }) {
-  return (
-    <div class="screen-texts" hidden={!showText.value}>
-      {view.texts.value.slice(0, MAX_TEXTS).map(({ id, components }) => (
-        <ScreenText key={id} values={components.text ?? {}} />
-      ))}
-    </div>
-  );
 }
 
 /** Icons for cameras and lights. Keyboard users select these in the hierarchy. */

@@ -9,7 +9,7 @@ const SLICE_OBJECTS = 500;
 const SLICE_MS = 12;
 const POINT_SIZE = new Vector3(2, 2, 2);
 
-type ComponentName = "light" | "camera" | "text";
+type ComponentName = "light" | "camera";
 
 /** The three.js scene for the mirror's objects, updated a slice at a time so that the page stays responsive. */
 export class SceneGraph {
@@ -25,7 +25,6 @@ export class SceneGraph {
   private readonly byComponent: Record<ComponentName, Map<string, Placed>> = {
     light: new Map(),
     camera: new Map(),
-    text: new Map(),
   };
   private selected: ReadonlySet<string> = new Set();
   private highlighted: ReadonlySet<string> = new Set();
@@ -85,7 +84,7 @@ export class SceneGraph {
   private put(id: string, placed: Placed | undefined): void {
     this.meshes.set(id, placed);
     if (this.highlighted.has(id)) this.highlight.set(id, placed);
-    for (const component of ["light", "camera", "text"] as const) {
+    for (const component of ["light", "camera"] as const) {
       if (placed?.shown && ifEnabled(placed.item.components[component])) this.byComponent[component].set(id, placed);
       else this.byComponent[component].delete(id);
     }

@@ -77,7 +77,7 @@ export function Toolbar({ view }: { view?: View }) {
             onClick={() => frameRequests.value++}
           />
           <Toggle icon={Grid3x3} label="Grid" setting={showGrid} />
-          <Toggle icon={Type} label="Show screen text" setting={showText} />
+          <Toggle icon={Type} label="Show the game's UI" setting={showText} />
           <Toggle icon={Video} label="Game camera" setting={wantsGameCamera} disabled={!view.hasCamera.value} />
         </>
       )}

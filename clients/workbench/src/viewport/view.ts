@@ -1,5 +1,6 @@
 import { batch, effect, signal, untracked } from "@preact/signals";
 import { type Camera, Raycaster, Vector2, Vector3 } from "three";
+import { GameScreen } from "../game-ui/screen";
 import { messageOf, onEvent } from "../host";
 import { whyReadOnly, workPoint } from "../scene/edits";
 import type { SceneObject } from "../scene/objects";
@@ -27,7 +28,7 @@ export interface Marker {
 
 /** The live picture on a canvas. It draws only when something has changed. */
 export class View {
-  readonly texts = signal<readonly SceneObject[]>([]);
+  readonly screen = new GameScreen(mirror);
   readonly markers = signal<readonly Marker[]>([]);
   readonly hasCamera = signal(false);
   readonly contextLost = signal(false);
@@ -54,7 +55,7 @@ export class View {
   private autoFraming = true;
 
   /** Throws if the browser has no WebGL 2. */
-  constructor(private readonly canvas: HTMLCanvasElement) {
+  constructor(readonly canvas: HTMLCanvasElement) {
     this.renderer = new Renderer(canvas, this.graph);
     this.cameras = new Cameras(canvas);
     this.camera = this.cameras.orbit;
@@ -80,6 +81,7 @@ export class View {
   dispose(): void {
     for (const end of this.disposers) end();
     this.scheduler.stop();
+    this.screen.dispose();
     this.cameras.controls.dispose();
     this.gizmo.controls.dispose();
     this.renderer.dispose();
@@ -187,11 +189,7 @@ export class View {
 
   private updateOverlays(editing: boolean): void {
     const { graph } = this;
-    const texts = graph.withComponent("text").map((each) => each.item);
-    const old = this.texts.value;
-    if (texts.length !== old.length || texts.some((item, at) => item.components !== old[at]?.components)) {
-      this.texts.value = texts;
-    }
+    this.screen.update(this.camera, graph);
     const marked = editing ? new Set([...graph.withComponent("camera"), ...graph.withComponent("light")]) : [];
     const markers = [...marked].slice(0, MAX_MARKERS).flatMap(({ item, matrix }) => {
       const { x, y, z } = new Vector3().setFromMatrixPosition(matrix).project(this.camera);
