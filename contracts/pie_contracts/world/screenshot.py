@@ -26,7 +26,7 @@ class TakeScreenshot(InLevel):
     )
     width: Pixels = 1280
     height: Pixels = 720
-    include_ui: bool = Field(default=True, alias="includeUI", description="Whether to draw on-screen text.")
+    include_ui: bool = Field(default=True, alias="includeUI", description="Whether to draw the on-screen UI.")
     path: str | None = Field(default=None, min_length=1, description="A .png in the project, to keep it.")
 
     @model_validator(mode="after")

@@ -68,20 +68,23 @@ def stacked(scene: Scene, active: Iterable[SceneObject]) -> list[Shown]:
     """From the back to the front.
 
     What follows an object is at the back. Then `order` decides, added up with that of the ancestors. Among equals a
-    child is in front of its parent, and a newer sibling of an older one, but a lone image is behind all its siblings.
+    child is in front of its parent, and a newer sibling of an older one. But lone panels, and then lone pictures, are
+    behind their other siblings.
     """
 
     def depth(shown: Shown) -> tuple[object, ...]:
         _, *ancestors = lineage = list(scene.lineage(shown.item))
         inherited = sum(max((part.order or 0 for part in parts_of(each)), default=0) for each in ancestors)
-        place = [(not _is_lone_image(scene, each), each.rank) for each in reversed(lineage)]
+        place = [(_tier(scene, each), each.rank) for each in reversed(lineage)]
         return not shown.follow, inherited + (shown.part.order or 0), place
 
     return sorted((Shown(item, part) for item in active for part in parts_of(item) if part.enabled), key=depth)
 
 
-def _is_lone_image(scene: Scene, item: SceneObject) -> bool:
-    return parts_of(item) == [item.components.image] and not scene.child_ids(item.id)
+def _tier(scene: Scene, item: SceneObject) -> int:
+    if not (image := item.components.image) or len(parts_of(item)) > 1 or scene.child_ids(item.id):
+        return 2
+    return 0 if is_plate(image) else 1
 
 
 def alignment(anchor: str) -> tuple[float, float]:

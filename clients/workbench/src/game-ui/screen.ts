@@ -4,7 +4,7 @@ import { signal } from "@preact/signals";
 import { type Box3, type Camera, type Matrix4, Vector3 } from "three";
 import type { Mirror } from "../scene/mirror";
 import type { SceneObject } from "../scene/objects";
-import { type Placement, SCREEN_KINDS } from "./values";
+import { isPlate, type Placement, SCREEN_KINDS } from "./values";
 
 const MAX_SHOWN = 200;
 
@@ -105,14 +105,16 @@ export class GameScreen {
       return orders.length ? Math.max(...orders) : 0;
     };
     const inherited = ancestors.reduce((sum, each) => sum + orderOf(each), 0);
-    const place = lineage.reverse().flatMap((each) => [Number(!this.isLoneImage(each)), each.order]);
+    const place = lineage.reverse().flatMap((each) => [this.tierOf(each), each.order]);
     return partsOf(item)
       .filter(({ values }) => values.enabled !== false)
       .map((part) => ({ ...part, depth: [inherited + (part.values.order ?? 0), ...place] }));
   }
 
-  private isLoneImage(item: SceneObject): boolean {
-    return !!item.components.image && partsOf(item).length === 1 && !this.mirror.childIds(item.id).size;
+  private tierOf(item: SceneObject): number {
+    const { image } = item.components;
+    if (!image || partsOf(item).length > 1 || this.mirror.childIds(item.id).size) return 2;
+    return isPlate(image) ? 0 : 1;
   }
 
   /** A scene keeps an id, but a file that was written by hand may have a name. */

@@ -43,6 +43,13 @@ export async function control(action: PlayAction): Promise<void> {
   await refreshGame();
 }
 
+/** The game may have hidden the button since it was drawn, and then the press is rightly lost. */
+export function pressButton(button: string): void {
+  call("play_input", { button, ...addressed("play_input") }, { frame: true }).catch(
+    (error) => hasCode(error, "WORLD_ENDED", "NOT_FOUND", "NOT_CLICKABLE") || toastError(error),
+  );
+}
+
 /** Tab and the F keys stay the browser's. */
 const GAME_KEY = /^(Key[A-Z]|Digit\d|Arrow\w+|Space|Enter|Escape|Backspace|(Shift|Control|Alt)(Left|Right))$/;
 

@@ -6,18 +6,20 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
 from pie_contracts import PieError
 from pie_contracts.world.components import ScreenBar, ScreenButton, ScreenImage, ScreenText
-from pie_host_project.files.path_guard import resolve_inside
 from pie_host_world import screen
+from pie_host_world.references import referent
 from pie_host_world.scene import Scene, SceneObject
 from pie_host_world.screen import Box, ScreenPart, Size
+from pie_scene.assets.media import ProjectMedia
 from pie_scene.render.drawing.arrays import Array
 from pie_scene.render.drawing.draw_list import DrawList
 from pie_scene.render.drawing.lettering import Lettering, channels
 from pie_scene.render.drawing.view import View
+from pie_scene.render.protocol import DrawRequest
 
 _MAX_SHOWN = 200
 _GAP = 4
@@ -26,12 +28,16 @@ _PANEL = "#10141cd9"
 _DISABLED, _DISABLED_TEXT = "#566070", "#b4bcc9"
 
 
-def draw_ui(picture: Image.Image, scene: Scene, draw_list: DrawList, view: View, project: Path) -> list[str]:
+def draw_ui(picture: Image.Image, scene: Scene, draw_list: DrawList, view: View, request: DrawRequest) -> list[str]:
     """Returns warnings."""
-    shown, overlay = screen.stacked(scene, draw_list.active), _Overlay(picture, project)
+    shown, overlay = screen.stacked(scene, draw_list.active), _Overlay(picture, request.project)
     heads = _Heads(scene, draw_list, view, overlay.width)
     followers = [each for each in shown if each.follow and heads.place(each.follow, each.part)]
     fixed = [each for each in shown if not each.follow]
+    is_framed = request.target or request.view != "three-quarter"
+    if is_framed and any(isinstance(each.part, ScreenButton | ScreenImage) for each in fixed):
+        fixed = [each for each in fixed if not isinstance(each.part, ScreenButton | ScreenImage)]
+        overlay.warnings.append("Buttons and images are left out, since they would hide a `target` or `view`.")
     if len(followers) > _MAX_SHOWN or len(fixed) > _MAX_SHOWN:
         overlay.warnings.append(f"Only the first {_MAX_SHOWN} texts are drawn, counting buttons, bars and images.")
     # Over one object, the bars lie lowest.
@@ -62,9 +68,9 @@ class _Heads:
     def place(self, key: str, part: ScreenPart) -> tuple[float, float] | None:
         """None if it is gone, inactive or out of view."""
         scene, view = self._scene, self._view
-        if isinstance(part, ScreenButton) or not ((item := scene.objects.get(key)) and scene.is_active(item)):
+        if isinstance(part, ScreenButton) or not ((item := referent(scene, key)) and scene.is_active(item)):
             return None
-        point = self._draw_list.matrix_of(key)[:, 3].copy()
+        point = self._draw_list.matrix_of(item.id)[:, 3].copy()
         if part.above is not None:
             point[1] += part.above
         elif tops := [self._tops[each.id] for each in scene.subtree(item) if each.id in self._tops]:
@@ -80,7 +86,7 @@ class _Overlay:
     """Draws on a picture, in pixels of a screen that is 720 high."""
 
     def __init__(self, picture: Image.Image, project: Path) -> None:
-        self._picture, self._project = picture, project
+        self._picture, self._media = picture, ProjectMedia(project)
         self._scale = picture.height / screen.SCREEN_HEIGHT
         self.width = picture.width / self._scale
         self.warnings: list[str] = []
@@ -151,11 +157,12 @@ class _Overlay:
             self._write(self._lettering(" ".join(bar.text.split()), 0.65 * height), box, "#ffffff", rimmed=True)
 
     def _image(self, item: SceneObject, image: ScreenImage) -> None:
-        source = None
         try:
-            source = Image.open(resolve_inside(self._project, image.path)).convert("RGBA") if image.path else None
-        except (PieError, OSError, ValueError, Image.DecompressionBombError) as error:
-            self.warnings.append(f'The image of "{item.name}" is left out. {error}')
+            source = _opened(self._media.locate("image", image.path)) if image.path else None
+        except PieError:  # The screenshot tool says which files are lost.
+            return
+        except (OSError, ValueError, Image.DecompressionBombError) as error:
+            self.warnings.append(f'The image of "{item.name}" is left out: {str(error).rstrip(".")}.')
             return
         box = self._place(image, screen.image_size(image, source.size if source else (1, 1), self.width))
         is_card = not source and image.width and image.height
@@ -207,3 +214,9 @@ class _Overlay:
         x, y = x[None, :], y[:, None]
         distance = np.hypot(np.maximum(x, 0), np.maximum(y, 0)) + np.minimum(np.maximum(x, y), 0) - radius
         return np.asarray(np.clip(0.5 - distance, 0, 1))
+
+
+def _opened(path: Path) -> Image.Image:
+    """Turned as a browser turns a photograph."""
+    with Image.open(path) as image:
+        return ImageOps.exif_transpose(image).convert("RGBA")

@@ -45,7 +45,7 @@ def take_picture(request: DrawRequest, scene: Scene) -> Drawn:
     painter = Painter(visibility.triangles, visibility.projection, request.width, request.height)
     picture = painter.paint(lighting, background)
     if request.include_ui:
-        warnings += draw_ui(picture, scene, draw_list, view, request.project)
+        warnings += draw_ui(picture, scene, draw_list, view, request)
     request.output.write_bytes(png := png_of(picture))
     while len(png) > _MAX_IMAGE_BYTES:
         png = png_of(picture := picture.reduce(2))
