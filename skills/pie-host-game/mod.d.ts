@@ -101,10 +101,45 @@ interface ModApi {
     near?: { position: Triple | Vector; radius: number };
   }): Promise<Handle[]>;
   spawn(fields: ObjectFields): Promise<Handle>;
+  /** At once, with no await. It hits what is visible or solid, but no trigger. Null if it hits nothing. */
+  raycast(ray: Ray): RayHit | null;
+  raycast(origin: VectorLike, direction: VectorLike, options?: Omit<Ray, "origin"> | number): RayHit | null;
+  /** At once: the objects that touch a sphere, a box, or a `target`'s own shape. */
+  overlap(shape: Overlap): Handle[];
+  overlap(position: VectorLike, radius: number, options?: Overlap): Handle[];
   /** Any of the host's tools. A failure rejects with an Error that has a `code`. */
   call<T = any>(tool: string, args?: Record<string, unknown>): Promise<T>;
   /** For the behavior trees of this world. Call it in `game_init`. */
   registerAction(action: TreeAction): void;
+}
+
+interface Ray {
+  origin: VectorLike;
+  /** Give this or `to`. */
+  direction?: VectorLike;
+  to?: VectorLike;
+  maxDistance?: number;
+  layers?: number[];
+  /** With all under them. */
+  ignore?: (Handle | string)[] | Handle;
+}
+
+interface RayHit {
+  object: Handle;
+  point: Triple;
+  normal: Triple;
+  distance: number;
+}
+
+interface Overlap extends Pick<Ray, "layers" | "ignore"> {
+  position?: VectorLike;
+  radius?: number;
+  /** Of a box: its whole width, height and depth. */
+  size?: VectorLike;
+  rotation?: VectorLike;
+  target?: Handle | string;
+  /** Find triggers too. */
+  triggers?: boolean;
 }
 
 interface TreeAction {
@@ -133,8 +168,7 @@ interface TreeActionRun {
   set(key: string, value: unknown): void;
 }
 
-/** `started` is false when they part. Of an object that the mod has not found, only `id`, `name`, `path`, `tags` and
- *  `data` can be read, and it can be edited and destroyed. */
+/** `started` is false when they part. */
 interface CollisionEvent {
   a: Handle;
   b: Handle;

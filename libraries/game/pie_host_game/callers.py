@@ -1,9 +1,9 @@
 """How a game's code calls tools."""
 
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
-from pie_contracts import ErrorCode, PieError, Stamp
+from pie_contracts import ErrorCode, JsonObject, PieError, Stamp
 
 FRAME_CALLS = frozenset(
     {
@@ -12,6 +12,8 @@ FRAME_CALLS = frozenset(
     }
 )
 """In a copy, these change nothing that outlasts it."""
+READS_AT_ONCE = frozenset({"scene_object_inspect", "scene_raycast", "scene_overlap"})
+"""Those that a mod may make in the middle of a step."""
 
 
 class Caller(Protocol):
@@ -22,6 +24,14 @@ class Caller(Protocol):
 
     async def call(self, name: str, arguments: object = None, *, frame: bool = False) -> Any:
         """A call that is made every `frame` skips hooks, and the audit log only counts it."""
+
+
+@runtime_checkable
+class LocalCaller(Protocol):
+    """A caller in the process of its world."""
+
+    def call_at_once(self, name: str, arguments: JsonObject) -> Any:
+        """For one of `READS_AT_ONCE`."""
 
 
 @dataclass
@@ -39,6 +49,15 @@ class WorldCaller:
         if name in FRAME_CALLS and isinstance(arguments, dict) and arguments.get("world") not in (None, own):
             raise PieError(ErrorCode.FORBIDDEN, f'It can act only on its own world, "{own}". Leave `world` out.')
         return await self._caller.call(name, arguments, frame=name in FRAME_CALLS)
+
+    def call_at_once(self, name: str, arguments: JsonObject) -> Any:
+        if name not in READS_AT_ONCE or not isinstance(self._caller, LocalCaller):
+            raise not_at_once(name)
+        return self._caller.call_at_once(name, arguments)
+
+
+def not_at_once(name: str) -> PieError:
+    return PieError(ErrorCode.UNSUPPORTED, f'Here {name} cannot answer at once. Await api.call("{name}", ...).')
 
 
 def as_model(stamp: Stamp) -> Stamp:

@@ -1,9 +1,10 @@
 """Calling a game's own tools. A mod's or a playtest's call is a function call, checked as one over the bus is."""
 
+import contextlib
 import inspect
 import logging
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, get_type_hints
 
@@ -13,6 +14,7 @@ from pie_contracts import Arguments, ErrorCode, JsonObject, Model, PieError, Sta
 from pie_contracts.bus.coercion import checked_arguments, tool_schema, validator_of
 from pie_contracts.bus.schema import schema_of
 from pie_contracts.errors import explain
+from pie_host_game.callers import not_at_once
 from pie_host_game.host import OutsideCaller
 
 if TYPE_CHECKING:
@@ -48,19 +50,34 @@ class GameTool:
 
     async def run(self, running: "RunningGame", arguments: JsonObject, call: ToolCall) -> object:
         """Every failure comes out as a `PieError`."""
+        result = self.begin(running, arguments, call)
+        if not self._is_async:
+            return result
+        try:
+            return await result
+        except PieError:
+            raise
+        except Exception as error:
+            raise _defect(call, error) from error
+
+    def begin(self, running: "RunningGame", arguments: JsonObject, call: ToolCall) -> Any:
+        """The result of a plain function, or the coroutine of one that waits."""
         running.frames.check_running()
         try:
             args = self._model.model_validate(arguments)
         except ValidationError as error:
             raise PieError(ErrorCode.INVALID_ARGUMENTS, f"Wrong arguments for {call.name}: {explain(error)}") from None
         try:
-            result = self._function(running, args, call)
-            return await result if self._is_async else result
+            return self._function(running, args, call)
         except PieError:
             raise
         except Exception as error:
-            log.exception("%s failed", call.name)
-            raise PieError(ErrorCode.INTERNAL, f"{call.name} failed with {error!r}. See `piehost logs`.") from error
+            raise _defect(call, error) from error
+
+
+def _defect(call: ToolCall, error: Exception) -> PieError:
+    log.exception("%s failed", call.name)
+    return PieError(ErrorCode.INTERNAL, f"{call.name} failed with {error!r}. See `piehost logs`.")
 
 
 ToolTable = Mapping[str, GameTool]
@@ -83,13 +100,23 @@ class GameCaller:
         if not (is_own and outside.is_direct(name, frame=frame)):
             return await outside.call(name, given, frame=frame)
         await running.frames.share()
-        began, tool, failure = time.perf_counter(), running.tools[name], None
-        try:
-            call = ToolCall(f"{running.name}-{next(running.call_numbers)}", name, outside.stamp)
+        with self._counted(name) as (tool, call):
             result = await tool.run(running, tool.check(name, given), call)
             return result.wire() if isinstance(result, Model) else result
+
+    def call_at_once(self, name: str, arguments: JsonObject) -> Any:
+        if arguments.get("world") not in (None, self._running.name) or not self._outside.is_direct(name, frame=True):
+            raise not_at_once(name)
+        with self._counted(name) as (tool, call):
+            return tool.begin(self._running, tool.check(name, arguments), call).wire()
+
+    @contextlib.contextmanager
+    def _counted(self, name: str) -> Iterator[tuple[GameTool, ToolCall]]:
+        running, began, failure = self._running, time.perf_counter(), None
+        try:
+            yield running.tools[name], ToolCall(f"{running.name}-{next(running.call_numbers)}", name, self.stamp)
         except PieError as error:
             failure = error
             raise
         finally:
-            outside.count(name, time.perf_counter() - began, failure)
+            self._outside.count(name, time.perf_counter() - began, failure)

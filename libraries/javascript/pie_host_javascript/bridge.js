@@ -82,6 +82,13 @@
     return promises.strict(new Promise((resolve, reject) => waiting.set(id, { resolve, reject, error })));
   }
 
+  /** The host's reply itself, in the middle of a step. Only where `answersAtOnce`. */
+  function requestAtOnce(data) {
+    const { value, error } = parse(questions.ask(stringify(data, strictly)));
+    if (error) throw Object.assign(new Error(), error, { fromHost: true });
+    return guardedReply(value ?? null);
+  }
+
   function guarded(action) {
     try {
       action();
@@ -220,6 +227,9 @@
     inbox: inbox.buffer,
     drain,
     request,
+    requestAtOnce,
+    answersAtOnce: () => Boolean(questions.signal),
+    questions,
     describe,
     log,
     makeRepeatable,

@@ -11,7 +11,7 @@ import queue
 import re
 import threading
 import time
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from pathlib import Path
 from typing import Any
 
@@ -20,11 +20,18 @@ from py_mini_racer._dll import mr_callback_func
 
 _MAX_HEAP_BYTES = 256 * 1024 * 1024
 _LAST_ANSWER_SECONDS = 0.2
-_PARTS = "".join(Path(__file__).with_name(name).read_text("utf-8") for name in ("promises.js", "bridge.js"))
+_FILES = "promises.js", "questions.js", "bridge.js"
+_PARTS = "".join(Path(__file__).with_name(name).read_text("utf-8") for name in _FILES)
 _BRIDGE = f'(() => {{"use strict";{_PARTS}}})();\n//# sourceURL=pie:bridge'
 _STEP, _DRAIN, _INBOX, _POSES = "__pie.step()", "__pie.drain()", "__pie.inbox", "__pie.poses().buffer"
+_QUESTIONS = "__pie.questions.buffer()"
+_EVAL, _QUESTION = 1, 2
+"""The ids of callbacks."""
+_NEXT_QUESTION_SECONDS, _QUESTIONS_SECONDS = 0.002, 0.02
+"""After an answer, `wait` stays a moment for the next question, and for about this long in all."""
 _TEXT, _BUFFER, _FIRST_ERROR, _OUT_OF_MEMORY, _TERMINATED = 5, 102, 200, 202, 204
 """Types of value, as mini-racer numbers them."""
+_TOO_LARGE = '{"error":{"code":"TOO_LARGE","message":"The answer is too large to get at once."}}'.encode("utf-16-le")
 
 Answer = tuple[bytes, bytes]
 """A `StepOutput` as JSON, and the poses that the step wrote."""
@@ -35,14 +42,15 @@ class _EvalError(Exception):
 
 
 class _Results:
-    """Takes the values of evals from V8's thread.
+    """Takes the values of evals, and questions, from V8's thread. After a question it holds V8 until `answered`.
 
     For each callback on a thread that is not its own, Python makes a thread state and frees it again. That is half the
     cost of a step, so this holds on to the first until `closing`.
     """
 
     def __init__(self) -> None:
-        self.queue = queue.SimpleQueue[Any]()
+        self.queue = queue.SimpleQueue[tuple[int, Any]]()
+        self.answered = queue.SimpleQueue[None]()
         self.closing = False
         self._held: tuple[int, int] | None = None
         """The thread, and what it must give back."""
@@ -53,7 +61,11 @@ class _Results:
         elif self.closing and self._held and self._held[0] == threading.get_ident():
             ctypes.pythonapi.PyGILState_Release(self._held[1])
             self._held = None
-        self.queue.put(raw_val_handle)
+        if callback_id == _EVAL:
+            self.queue.put((callback_id, raw_val_handle))
+        elif not self.closing:
+            self.queue.put((callback_id, raw_val_handle))
+            self.answered.get()
 
 
 class Isolate:
@@ -71,7 +83,16 @@ class Isolate:
         self._buffers: dict[str, memoryview] = {}
         self._constants = {code: self._source(code) for code in (_STEP, _DRAIN)}
         self._task, self._is_at_work = 0, False
+        self._answer: Callable[[str], str] = str
+        self.answering_seconds = 0.0
+        """The CPU time that all its questions have taken."""
         self.start({"source": _BRIDGE, "name": "pie:bridge"})
+        self.wait(None)
+
+    def answer_with(self, answer: Callable[[str], str]) -> None:
+        """Between commands. `wait` then calls this with each question that JavaScript asks."""
+        self._answer, self._evals = answer, self._open_questions()
+        self._evaluate(next(self._evals))
         self.wait(None)
 
     def start(self, command: dict[str, Any], poses: bytes = b"") -> None:
@@ -81,10 +102,20 @@ class Isolate:
 
     def wait(self, seconds: float | None) -> Answer | None:
         """None if V8 is still at work."""
+        deadline = None
         while True:
             try:
-                value, self._is_at_work = self._results.queue.get(timeout=seconds), False
-                self._evaluate(self._evals.send(value))
+                kind, value = self._results.queue.get(timeout=seconds)
+                if kind == _EVAL:
+                    self._is_at_work = False
+                    self._evaluate(self._evals.send(value))
+                    continue
+                self._answer_question(value)
+                if seconds is not None:
+                    deadline = deadline or time.monotonic() + max(seconds, _QUESTIONS_SECONDS)
+                    if time.monotonic() > deadline:
+                        return None
+                    seconds = max(seconds, _NEXT_QUESTION_SECONDS)
             except queue.Empty:
                 return None
             except StopIteration as done:
@@ -101,13 +132,33 @@ class Isolate:
     def close(self) -> None:
         """It stops any loop in JavaScript, and waits for that. It never returns from a builtin that hangs."""
         self._buffers, self._results.closing = {}, True
+        self._results.answered.put(None)
         if not self._is_at_work:
             self._evaluate("0")  # For one last callback.
         # mini-racer crashes if it frees a context just as an eval begins. One that is cancelled never begins.
         self.interrupt()
         with contextlib.suppress(queue.Empty):  # It is behind a loop that only the freeing stops.
-            self._results.queue.get(timeout=_LAST_ANSWER_SECONDS)
+            while self._results.queue.get(timeout=_LAST_ANSWER_SECONDS)[0] != _EVAL:
+                pass
         self._v8.mr_free_context(self._context)
+
+    def _open_questions(self) -> Generator[str, Any, Answer]:
+        yield from self._buffer(_QUESTIONS)
+        signal = self._v8.mr_make_js_callback(self._context, _QUESTION)
+        self._v8.mr_set_object_item(self._context, (yield "__pie.questions"), self._source("signal"), signal)
+        return b"", b""
+
+    def _answer_question(self, arguments: Any) -> None:
+        began, text = time.thread_time(), self._buffers[_QUESTIONS]
+        try:
+            question = bytes(text[4 : 4 + 2 * int.from_bytes(text[:4], "little")]).decode("utf-16-le", "replace")
+            answer = self._answer(question).encode("utf-16-le", "replace")
+            answer = answer if 4 + len(answer) <= len(text) else _TOO_LARGE
+            text[: 4 + len(answer)] = (len(answer) // 2).to_bytes(4, "little") + answer
+        finally:
+            self._v8.mr_free_value(self._context, arguments)
+            self.answering_seconds += time.thread_time() - began
+            self._results.answered.put(None)
 
     def _source(self, code: str) -> Any:
         data = code.encode(errors="replace")
@@ -116,9 +167,9 @@ class Isolate:
     def _evaluate(self, code: str) -> None:
         self._is_at_work = True
         if code in self._constants:
-            self._task = self._v8.mr_eval(self._context, self._constants[code], 1)
+            self._task = self._v8.mr_eval(self._context, self._constants[code], _EVAL)
         else:
-            self._task = self._v8.mr_eval(self._context, source := self._source(code), 1)
+            self._task = self._v8.mr_eval(self._context, source := self._source(code), _EVAL)
             self._v8.mr_free_value(self._context, source)
 
     def _run(self, command: dict[str, Any], poses: bytes) -> Generator[str, Any, Answer]:

@@ -74,6 +74,9 @@ class JavaScript(ABC):
     def close(self) -> None:
         """No more of its code runs."""
 
+    def answer_with(self, answer: Callable[[str], str]) -> None:  # noqa: B027
+        """Serve `__pie.requestAtOnce`, as JSON in and out. An engine in another process cannot, and ignores this."""
+
     async def load(self, source: str, name: str, budget: float) -> StepOutput:
         """Evaluate a classic script. Errors name it `name`; our own sources have names that start with `pie:`."""
         return await self.exchange({"source": source, "name": re.sub(r"[\s'\"]", "_", name)}, budget)

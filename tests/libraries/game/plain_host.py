@@ -39,6 +39,9 @@ class BlockingContext(JavaScript):
         self._isolate.start(command, poses)
         return read_output(*self._isolate.wait(None), budget)
 
+    def answer_with(self, answer):
+        self._isolate.answer_with(answer)
+
     def close(self):
         self.killed = True
         self._isolate.close()

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any, NoReturn
 
 from pie_contracts import ErrorCode, JsonObject, PieError
-from pie_host_game.callers import FRAME_CALLS, Caller
+from pie_host_game.callers import FRAME_CALLS, Caller, LocalCaller, not_at_once
 from pie_host_game.mods.frame_state import FrameState
 from pie_host_game.tasks import Task, Tasks, until
 from pie_host_javascript.steps import CallRequest, SandboxMessage, SandboxReply, read_sent
@@ -58,6 +58,13 @@ class ModCalls:
         replies, self.replies = self.replies, []
         return replies
 
+    def answer_at_once(self, request: ModCall) -> Any:
+        """It does not wait for the calls that are unanswered."""
+        if not isinstance(self._caller, LocalCaller):
+            raise not_at_once(request.name)
+        value = self._caller.call_at_once(request.name, request.arguments)
+        return self._placed([value]) if request.handles and "id" in value else value
+
     async def _answer_in_order(self) -> NoReturn:
         while True:
             await until(self._queue.__len__)
@@ -85,6 +92,9 @@ class ModCalls:
                 objects = [await self._call(name, arguments)]
             case _:
                 objects = (await self._call("scene_object_edit", arguments))["objects"][:1]
+        return self._placed(objects)
+
+    def _placed(self, objects: list[JsonObject]) -> list[JsonObject]:
         return [each | {"place": self._world.place_of(each["id"])} for each in objects]
 
     async def _all_matching(self, query: JsonObject) -> list[JsonObject]:

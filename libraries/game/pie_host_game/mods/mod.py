@@ -10,9 +10,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from pie_contracts import JsonObject, Model, PieError
+from pydantic import ValidationError
+
+from pie_contracts import ErrorCode, JsonObject, Model, PieError
 from pie_contracts.bus.codec import to_json
-from pie_contracts.errors import Failure
+from pie_contracts.errors import Failure, explain
 from pie_contracts.workers.mods import ModFailed, ModInfo, Phase
 from pie_contracts.workers.trees import ActionResult
 from pie_contracts.world.components import SETTABLE
@@ -20,7 +22,7 @@ from pie_contracts.world.frames import FRAMES_A_SECOND, WORLD_ENDED, Frame
 from pie_contracts.world.keys import KEY_NAMES, SPELLINGS
 from pie_host_game.callers import Caller
 from pie_host_game.mods.actions import ModPerformer, RunningActions, Start
-from pie_host_game.mods.calls import ModCalls
+from pie_host_game.mods.calls import ModCall, ModCalls
 from pie_host_game.mods.frame_state import FrameState
 from pie_host_game.mods.host import ModHost
 from pie_host_game.mods.pose_queue import PoseQueue
@@ -39,7 +41,7 @@ from pie_host_javascript.steps import (
 
 log = logging.getLogger(__name__)
 
-_API_FILES = ("strict.js", "views.js", "hooks.js", "poses.js", "vectors.js", "handles.js", "api.js")
+_API_FILES = ("strict.js", "views.js", "hooks.js", "poses.js", "vectors.js", "handles.js", "sensing.js", "api.js")
 _MAX_LOGS = 50
 _SETUP_SECONDS = 30
 _LAST_CALLS_SECONDS = 5
@@ -256,6 +258,7 @@ class Mod:
 
     async def _start(self, code: str) -> None:
         info, budget = self._world.info, self._world.budgets.init_ms
+        self._sandbox.answer_with(self._answer_at_once)
         await self._sandbox.load(_api_source(), "pie:mod", _SETUP_SECONDS)
         place = {"world": info.world, "level": info.level, "seed": info.seed or 0, "name": self.name}
         await self._step("load", _SETUP_SECONDS * 1000, "prepare", place | {"text": self._code.source})
@@ -276,6 +279,16 @@ class Mod:
     def _calling(self) -> contextlib.closing[ModCalls]:
         self._calls = ModCalls(self._host.tasks, self._code.author, self._world, self._on_reply)
         return contextlib.closing(self._calls)
+
+    def _answer_at_once(self, question: str) -> str:
+        try:
+            request = ModCall.model_validate_json(question)
+            self._wants_poses |= request.handles
+            return to_json({"value": self._calls.answer_at_once(request)})
+        except ValidationError as error:
+            return to_json({"error": Failure(code=ErrorCode.INVALID_ARGUMENTS, message=explain(error))})
+        except PieError as error:
+            return to_json({"error": error.failure()})
 
     def _on_reply(self) -> None:
         asleep = self.state == "running" and "game_update" not in self._hooks

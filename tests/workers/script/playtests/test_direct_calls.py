@@ -82,3 +82,25 @@ def test_a_frame_makes_no_call_over_the_bus(game):
         for process in stopped:
             process.resume()
     game.call("play_stop")
+
+
+def test_a_ray_at_once_is_refused_when_its_tool_is_disabled(game):
+    game.mod("""function game_update(api) {
+      try { api.log(api.raycast([0, 900, 0], [0, 1, 0])); } catch (error) { api.log(error.code); }
+    }""")
+    game.call("play_start", {"paused": True})
+    assert last_outcome(game) == "null"
+    game.call("tool_configure", {"name": "scene_raycast", "enabled": False})
+    refused = last_outcome(game)
+    game.call("tool_configure", {"name": "scene_raycast", "reset": True})
+    game.call("play_stop")
+    assert refused == "UNSUPPORTED"
+
+
+@pytest.mark.parametrize("pause", ["", "await 0;"])
+def test_an_endless_loop_of_rays_fails_only_its_mod(game, pause):
+    game.mod(f"async function game_update(api) {{ {pause} for (;;) api.raycast([0, 900, 0], [0, 1, 0]); }}")
+    game.call("play_start", {"paused": True})
+    assert game.call("play_step", {"frames": 2})["frame"] == 2
+    assert game.call("mod_list")["mods"][0]["failure"]["error"]["code"] == "STEP_TIMEOUT"
+    game.call("play_stop")

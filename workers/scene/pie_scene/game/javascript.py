@@ -71,6 +71,9 @@ class Context(JavaScript):
             raise
         return output
 
+    def answer_with(self, answer: Callable[[str], str]) -> None:
+        self._isolate.answer_with(answer)
+
     def close(self) -> None:
         if not self.killed:
             self.killed = True
@@ -99,7 +102,7 @@ class Context(JavaScript):
 
     async def _watch(self, budget: float, interruptible: bool) -> Answer:
         """By CPU time and by a count of checks, so that a busy or stopped machine is not held against the code."""
-        began = last = _cpu_seconds()
+        began = last = _cpu_seconds() + self._isolate.answering_seconds
         still = overdue = 0
         memory = self._contexts.memory
         limit = memory.unexplained() + steps.MAX_MEMORY_BYTES - memory.held.get(self, 0)
@@ -107,7 +110,7 @@ class Context(JavaScript):
             await trio.sleep(_CHECK_SECONDS / 4 if not (still or overdue) and last - began < 0.1 else _CHECK_SECONDS)
             if memory.unexplained() > limit:
                 await self._stop(steps.out_of_memory())
-            now = _cpu_seconds()
+            now = _cpu_seconds() + self._isolate.answering_seconds
             still, last = still + 1 if now - last < 1e-4 else 0, now
             if now - began > budget:
                 overdue += 1

@@ -70,6 +70,7 @@ const api = {
       if (name === "scene_object_edit") result.objects.forEach(Handle.describe);
       return result;
     }),
+  ...SENSING,
   registerAction(action) {
     if (initialized) throw new Error("registerAction works only until game_init has returned.");
     actions.register(action);
@@ -84,7 +85,8 @@ const API_ADVICE = byWord({
   "input keyboard isKeyDown isPressed getKey keyDown": 'Use api.isDown("w").',
   "random": "Use Math.random(), which follows the seed.",
   "destroy remove setText setData edit": "That is a method of an object's handle, from `await api.find(name)`.",
-  "raycast": 'Await api.call("scene_raycast", { origin, direction }).',
+  "physics ray castRay rayCast linecast": "Use api.raycast({ origin, direction }).",
+  "overlapSphere overlapBox overlaps nearby": "Use api.overlap({ position, radius }).",
   "on addEventListener": `Declare a hook: ${HOOK_NAMES.join(", ")}.`,
 });
 refuseWrites(api, "api.");

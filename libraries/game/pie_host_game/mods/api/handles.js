@@ -131,8 +131,28 @@ class Handle {
 
   #found(member) {
     if (this.#vectors) return this.#vectors;
+    if (__pie.answersAtOnce() && this.#findNow(member)) return this.#vectors;
     const advice = "Find it first: in game_init, or here with `await api.find(handle.id)`.";
     throw new TypeError(`The mod has not found "${this.#name}", so it cannot use its \`${member}\`. ${advice}`);
+  }
+
+  #findNow(member) {
+    try {
+      const [object] = callAtOnce("scene_object_inspect", { target: this.#id }, true);
+      Handle.for(this.#unansweredEdits ? { ...object, ...this.#edited(object) } : object);
+      if (this.#destroyed) flags[this.#place] |= DESTROYED;
+      return true;
+    } catch (error) {
+      if (error.code === "UNSUPPORTED") return false;
+      if (error.code !== "NOT_FOUND") throw error;
+      throw new TypeError(`"${this.#name}" was destroyed before the mod had used it, so it has no \`${member}\`.`);
+    }
+  }
+
+  /** What it has changed, and the world has yet to hear of. */
+  #edited({ components }) {
+    const changed = Object.entries(this.#components).map(([name, fields]) => [name, { ...components[name], ...fields }]);
+    return { name: this.#name, active: this.#active, tags: this.#tags, components: { ...components, ...Object.fromEntries(changed) } };
   }
 
   #flag(value, member) {
@@ -154,7 +174,7 @@ class Handle {
 
   get grounded() {
     if (this.#found("grounded") && this.#components.characterController) return (flags[this.#place] & GROUNDED) !== 0;
-    const advice = "For a rigid body, use game_onCollision, or a scene_raycast downwards.";
+    const advice = "For a rigid body, use game_onCollision, or api.raycast downwards.";
     throw new TypeError(`"${this.#name}" has no characterController, so it is never \`grounded\`. ${advice}`);
   }
 
