@@ -67,6 +67,17 @@ export interface Edit {
   color?: string | number[];
   /** "/" or null detaches it. */
   parent?: Target | null;
+  /** Stand it on this object: at `position`'s x and z, or else in the middle. */
+  on?: Target;
+  /** Put it next to this object, `gap` metres to its `side`. Right is +X, and front is +Z. */
+  beside?: Target;
+  side?: "left" | "right" | "front" | "back" | "above" | "below";
+  gap?: number;
+  /** Scale it to these metres, where 0 keeps proportion, or its longest side to one number. */
+  size?: number | Vector3;
+  align?: { to: Target; others?: Target[] } & { [axis in "x" | "y" | "z"]?: "min" | "center" | "max" };
+  /** Make many with no overlaps, `on` an object or in an `area` about `position`. */
+  scatter?: { count: number; area?: [x: number, z: number]; gap?: number; turn?: boolean; seed?: number };
   active?: boolean;
   tags?: string[];
   layer?: number;

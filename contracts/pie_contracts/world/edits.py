@@ -18,6 +18,7 @@ from pie_contracts.model import JsonObject
 from pie_contracts.wording import listing
 from pie_contracts.world.colors import to_hex
 from pie_contracts.world.components import SETTABLE, Components, Frozen
+from pie_contracts.world.placement import PLACING
 from pie_contracts.world.scene import ComponentEdits, Edit, EditScene, is_empty_batch
 
 _SHORTHANDS = {"primitive": "mesh", "color": "material"}
@@ -85,6 +86,8 @@ def updated_fields(edit: Edit) -> set[str]:
 
 def _normalized(edit: Edit, for_engine: bool) -> Edit:
     _check_action(edit)
+    if not edit.model_fields_set.isdisjoint(PLACING):
+        _check_placing(edit)
     if for_engine and edit.action == "update":
         updated_fields(edit)
     changes: JsonObject = {}
@@ -119,6 +122,27 @@ def _check_action(edit: Edit) -> None:
         raise invalid_edit(f"To {edit.action} an object, give its id, path or name as `target`.")
     elif edit.action == "destroy" and (extra := _given(edit) - {"action", "target"}):
         raise invalid_edit(f"destroy takes only a `target`. Leave out {_quoted(extra)}.")
+
+
+def _check_placing(edit: Edit) -> None:
+    if not edit.beside and (edit.side or edit.gap):
+        raise invalid_edit(
+            "`side` and `gap` go with `beside`, which names the other object. `scatter` has its own `gap`."
+        )
+    for one, other in (("size", "scale"), ("beside", "position"), ("scatter", "beside"), ("scatter", "align")):
+        if getattr(edit, one) is not None and getattr(edit, other) is not None:
+            raise invalid_edit(f"Give either `{one}` or `{other}`.")
+    if edit.on and edit.align and edit.align.y:
+        raise invalid_edit("`on` sets the height. Leave out `align.y`.")
+    if edit.scatter and edit.action == "update":
+        raise invalid_edit("`scatter` makes new objects. Use it with create, or with duplicate for copies of `target`.")
+    if edit.scatter and not (edit.on or edit.scatter.area):
+        raise invalid_edit('`scatter` needs a surface, as in "on": "Ground", or an `area` about `position`.')
+
+
+def places(args: EditScene) -> bool:
+    """Whether any of its edits measures objects."""
+    return any(edit.on or edit.beside or edit.size or edit.align or edit.scatter for edit in args.edits or [args])
 
 
 def _component(name: str, fields: JsonObject | None) -> JsonObject | None:

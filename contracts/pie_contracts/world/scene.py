@@ -16,6 +16,7 @@ from pie_contracts.world.components import (
     Layer,
     Primitive,
 )
+from pie_contracts.world.placement import Align, Scatter, Side, Size
 
 MAX_NAME_LENGTH = 200
 
@@ -157,6 +158,22 @@ class Edit(Arguments):
         default=None,
         description='It keeps its local transform. "/" detaches it.',
         json_schema_extra={"type": ["string", "null"]},
+    )
+    on: str | None = Field(
+        default=None,
+        min_length=1,
+        description="Stand it on this object, at `position`'s x and z if given. Also: beside, size, align, scatter.",
+    )
+    beside: str | None = Field(default=None, min_length=1, description="Put it next to this object, bottoms level.")
+    side: Side | None = Field(default=None, description="With `beside`. Right (+X) by default. Front is +Z.")
+    gap: float | None = Field(default=None, ge=-1e6, le=1e6, description="With `beside`: metres between them.")
+    size: Size | None = Field(
+        default=None,
+        description="Scale it to [x, y, z] metres, where 0 keeps proportion, or its longest side to one number.",
+    )
+    align: Align | None = Field(default=None, description='Such as {"to": "Wall", "x": "center", "y": "min"}.')
+    scatter: Scatter | None = Field(
+        default=None, description='For create and duplicate: many, with no overlaps. Such as {"count": 20}, with `on`.'
     )
     active: bool | None = Field(default=None, description="False hides it and everything under it.")
     tags: Tags | None = Field(default=None, description="Replaces its tags.")

@@ -1,6 +1,7 @@
 """The objects whose poses a tool will read or replace. Only those need be brought up to date for it."""
 
 from pie_contracts import PieError
+from pie_contracts.world.edits import places
 from pie_contracts.world.scene import EditScene
 from pie_host_world.names import resolve
 from pie_host_world.scene import Scene
@@ -17,6 +18,8 @@ def reach_of_target(scene: Scene, target: str) -> set[str]:
 
 def reach_of_edits(scene: Scene, args: EditScene) -> set[str] | None:
     """None if it cannot be told beforehand. In a batch, only an id is sure to mean the same object throughout."""
+    if places(args):
+        return None
     edits, reach = args.edits or [args], set[str]()
     named = (name for edit in edits for name in (edit.target, edit.parent) if name and name != "/")
     if len(edits) > 1 and any(name not in scene.objects for name in named):

@@ -88,7 +88,9 @@ def scene_object_edit(running: RunningGame, args: scene.EditScene, call: ToolCal
     deadline, load = time.process_time() + MAX_BATCH_SECONDS, running.host.load_prefab
 
     def edit(objects: Scene, changes: ObjectChanges) -> scene.Edited:
-        edited = apply_edits(objects, args, changes, load, lambda: time.process_time() > deadline)
+        edited = apply_edits(
+            objects, args, changes, load, lambda: time.process_time() > deadline, running.game.geometry
+        )
         check_new_media(changes, partial(running.host.check_media, stamp=call.stamp))
         return edited
 

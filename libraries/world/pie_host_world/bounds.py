@@ -39,7 +39,7 @@ class BoundsQuery:
         for item in _children_first(self.objects):
             corners, own = below.pop(item.id, []), _corners(item, space, geometry, reaches)
             if item.id in wanted and (corners or own):
-                found[item.id] = _around(corners + own)
+                found[item.id] = box_of_corners(corners + own)
             if own and item.components.mesh and item.components.mesh.enabled:
                 corners += own
             if item.active and corners:
@@ -84,7 +84,7 @@ def _extremes(corners: list[Corner]) -> list[Corner]:
     return [list(map(min, axes)), list(map(max, axes))]
 
 
-def _around(corners: list[Corner]) -> Bounds:
+def box_of_corners(corners: list[Corner]) -> Bounds:
     (x0, y0, z0), (x1, y1, z1) = low, high = corners if len(corners) == 2 else _extremes(corners)
     center = (x0 + x1) / 2, (y0 + y1) / 2, (z0 + z1) / 2
     return Bounds(min=tidy(low), max=tidy(high), center=tidy(center), size=tidy((x1 - x0, y1 - y0, z1 - z0)))

@@ -7,9 +7,13 @@ from pie_contracts import ErrorCode, PieError
 from pie_contracts.wording import counted, listing
 from pie_contracts.world.components import ComponentName, Components
 from pie_contracts.world.edits import batch_error, component_edits, invalid_edit, normalized_edits, updated_fields
+from pie_contracts.world.placement import PLACING, Scatter
 from pie_contracts.world.scene import ComponentEdits, Edit, Edited, EditScene
 from pie_host_world.component_edits import edited
+from pie_host_world.geometry import Geometry
 from pie_host_world.names import free_name, resolve
+from pie_host_world.placement.placing import Placer, with_anchors_resolved
+from pie_host_world.placement.scattering import scattered
 from pie_host_world.queries import read_back
 from pie_host_world.references import ReferenceBinder, UnboundReference
 from pie_host_world.scene import MAX_NEW_OBJECTS, HierarchyError, ObjectChanges, Scene, SceneObject, copy_objects
@@ -21,6 +25,7 @@ MAX_BATCH_SECONDS = 5.0
 LoadPrefab = Callable[[str], list[SceneObject]]
 """Gives a prefab's objects by its name, the root first."""
 
+_PRIMITIVES_ONLY = Geometry(lambda _asset: None)
 _PLAIN_FIELDS = ("name", "position", "rotation", "scale", "active", "layer", "tags")
 _NAMING_COMPONENTS = ("camera", "light", "text", "button", "bar", "image", "environment", "particles")
 
@@ -30,6 +35,17 @@ class _Done(NamedTuple):
 
     subjects: list[str]
     summary: str
+    made: int = 1
+    """How many of the subjects, from the first, may be new objects that it was about."""
+
+
+class _Batch(NamedTuple):
+    """What the edits of one call share."""
+
+    binder: ReferenceBinder
+    placer: Placer
+    load_prefab: LoadPrefab
+    max_objects: int
 
 
 def no_edits(world: str) -> Edited:
@@ -38,20 +54,29 @@ def no_edits(world: str) -> Edited:
 
 
 def apply_edits(
-    scene: Scene, args: EditScene, changes: ObjectChanges, load_prefab: LoadPrefab, is_overdue: Callable[[], bool]
+    scene: Scene,
+    args: EditScene,
+    changes: ObjectChanges,
+    load_prefab: LoadPrefab,
+    is_overdue: Callable[[], bool],
+    geometry: Geometry = _PRIMITIVES_ONLY,
 ) -> Edited:
     """Call it within the transaction that collects `changes`, which takes a failed batch back.
 
-    `is_overdue` is asked before each edit, and fails the batch.
+    `is_overdue` is asked before each edit and during a long one, and fails the batch.
     """
-    room_until = len(scene.objects) + MAX_NEW_OBJECTS
+
+    def pace() -> None:
+        if is_overdue():
+            raise PieError(ErrorCode.TOO_LARGE, "This batch takes too long. Split it into smaller ones.")
+
     steps, binder = [], ReferenceBinder(scene)
+    batch = _Batch(binder, Placer(scene, geometry, pace), load_prefab, len(scene.objects) + MAX_NEW_OBJECTS)
     for position, edit in enumerate(normalized_edits(args)):
         try:
-            if is_overdue():
-                raise PieError(ErrorCode.TOO_LARGE, "This batch takes too long. Split it into smaller ones.")
+            pace()
             binder.position = position
-            steps.append(_apply(scene, edit, binder, load_prefab, room=room_until - len(scene.objects)))
+            steps.append(_apply(scene, edit, batch))
         except PieError as error:
             raise (batch_error(position, error) if args.edits else error) from None
     try:
@@ -66,7 +91,7 @@ def apply_edits(
     summary = steps[0].summary if len(steps) == 1 else f"Applied {len(steps):,} edits: {outcome or 'nothing changed'}."
     subjects = dict.fromkeys(key for step in steps for key in step.subjects if key in scene.objects)
     objects, truncated = read_back(scene, [scene.objects[key] for key in subjects])
-    firsts = (step.subjects[0] for step in steps if step.subjects)
+    firsts = (key for step in steps for key in step.subjects[: step.made])
     new = dict.fromkeys(key for key in firsts if key in changes and changes[key].before is None)
     return Edited(
         summary=summary,
@@ -75,52 +100,80 @@ def apply_edits(
         created=created,
         updated=updated,
         destroyed=destroyed,
-        created_ids=list(new) if args.edits else None,
+        created_ids=list(new) if args.edits or args.scatter else None,
     )
 
 
-def _apply(scene: Scene, edit: Edit, binder: ReferenceBinder, load_prefab: LoadPrefab, room: int) -> _Done:
+def _apply(scene: Scene, edit: Edit, batch: _Batch) -> _Done:
     if edit.parent:  # Now, before a copy can share its name.
         edit = edit.model_copy(update={"parent": resolve(scene, edit.parent).id})
+    if edit.on or edit.beside or edit.align:
+        edit = with_anchors_resolved(scene, edit)
     try:
         if edit.prefab:
-            return _copy(scene, load_prefab(edit.prefab), edit, binder, room)
+            return _copy(scene, batch.load_prefab(edit.prefab), edit, batch)
         if edit.target is None:
-            return _create(scene, edit, binder)
+            return _create(scene, edit, batch)
         target = resolve(scene, edit.target)
         if edit.action == "duplicate":
-            return _copy(scene, scene.subtree(target), edit, binder, room)
-        return _update(scene, target, edit, binder) if edit.action == "update" else _destroy(scene, target)
+            return _copy(scene, scene.subtree(target), edit, batch)
+        return _update(scene, target, edit, batch) if edit.action == "update" else _destroy(scene, target)
     except HierarchyError as error:
         raise invalid_edit(f"After this edit, {error}. Nothing was changed.") from None
 
 
-def _create(scene: Scene, edit: Edit, binder: ReferenceBinder) -> _Done:
+def _create(scene: Scene, edit: Edit, batch: _Batch) -> _Done:
     components = component_edits(edit)
     kind = next((name for name in _NAMING_COMPONENTS if components.get(name) is not None), "object")
     key, order = scene.new_identity()
     blank = SceneObject(id=key, order=order, name=edit.name or free_name(scene, (edit.primitive or kind).capitalize()))
-    _set_fields(scene, blank, edit, binder)
+    _set_fields(scene, blank, edit, batch)
+    if edit.scatter:
+        return _scatter(scene, key, edit, edit.scatter, batch)
     return _Done([key], f"Created {describe(scene, scene.objects[key])}.")
 
 
-def _update(scene: Scene, target: SceneObject, edit: Edit, binder: ReferenceBinder) -> _Done:
-    fields, painted = updated_fields(edit), _set_fields(scene, target, edit, binder)
+def _update(scene: Scene, target: SceneObject, edit: Edit, batch: _Batch) -> _Done:
+    fields, painted = updated_fields(edit), _set_fields(scene, target, edit, batch)
+    fields |= {"position" if field != "size" else "scale" for field in fields.intersection(PLACING)}
     phrases = values(scene, scene.objects[target.id], fields - {"material"} if painted else fields)
-    return _Done([target.id, *painted], f'Updated "{target.name}": {", ".join(phrases + _paint(scene, painted))}.')
+    if aligned := edit.align.others if edit.align else []:
+        phrases.append(f"with {counted(len(aligned), 'other')} aligned too")
+    summary = f'Updated "{target.name}": {", ".join(phrases + _paint(scene, painted))}.'
+    return _Done([target.id, *painted, *aligned], summary)
 
 
-def _copy(scene: Scene, originals: list[SceneObject], edit: Edit, binder: ReferenceBinder, room: int) -> _Done:
+def _copy(scene: Scene, originals: list[SceneObject], edit: Edit, batch: _Batch) -> _Done:
     """A duplicate, or an instance of a prefab."""
-    if len(originals) > room:
-        raise PieError(ErrorCode.TOO_LARGE, f"One call can add {MAX_NEW_OBJECTS:,} objects. Copy fewer at a time.")
+    _check_room(scene, len(originals) * (edit.scatter.count if edit.scatter else 1), batch)
     root, *rest = originals
     copy = copy_objects(scene, [root.but(name=edit.name or free_name(scene, root.name)), *rest])[0]
-    painted = _set_fields(scene, copy, edit, binder)
+    painted = _set_fields(scene, copy, edit, batch)
+    if edit.scatter:
+        return _scatter(scene, copy.id, edit, edit.scatter, batch)
     made = ", ".join([describe(scene, scene.objects[copy.id]), *_paint(scene, painted)])
     if edit.prefab:
         return _Done([copy.id, *painted], f'Created {made}, from the prefab "{edit.prefab}".')
     return _Done([copy.id, *painted], f'Duplicated "{root.name}"{_and_below(originals)} as {made}.')
+
+
+def _scatter(scene: Scene, key: str, edit: Edit, scatter: Scatter, batch: _Batch) -> _Done:
+    """The object that the edit has made takes the first place, and copies of it take the others."""
+    below = scene.subtree(scene.objects[key])[1:]
+    _check_room(scene, (scatter.count - 1) * (len(below) + 1), batch)
+    first, *others = scattered(batch.placer, key, edit, scatter)
+    scene.put({key: first})
+    keys = [key]
+    for item in others:
+        keys.append(copy_objects(scene, [item.but(name=free_name(scene, item.name)), *below])[0].id)
+        batch.binder.notice(keys[-1])
+    where = f' on "{scene.objects[edit.on].name}"' if edit.on else ""
+    return _Done(keys, f'Scattered {counted(len(keys), "object")}{where}, from "{first.name}" on.', len(keys))
+
+
+def _check_room(scene: Scene, added: int, batch: _Batch) -> None:
+    if len(scene.objects) + added > batch.max_objects:
+        raise PieError(ErrorCode.TOO_LARGE, f"One call can add {MAX_NEW_OBJECTS:,} objects. Copy fewer at a time.")
 
 
 def _destroy(scene: Scene, target: SceneObject) -> _Done:
@@ -129,7 +182,7 @@ def _destroy(scene: Scene, target: SceneObject) -> _Done:
     return _Done([], f'Destroyed "{target.name}"{_and_below(doomed)}.')
 
 
-def _set_fields(scene: Scene, item: SceneObject, edit: Edit, binder: ReferenceBinder) -> list[str]:
+def _set_fields(scene: Scene, item: SceneObject, edit: Edit, batch: _Batch) -> list[str]:
     """Returns the ids of the objects that took the material in its place, if it has no mesh."""
     fields = {field: value for field in _PLAIN_FIELDS if (value := getattr(edit, field)) is not None}
     if "parent" in edit.model_fields_set:
@@ -148,10 +201,11 @@ def _set_fields(scene: Scene, item: SceneObject, edit: Edit, binder: ReferenceBi
             raise invalid_edit(f"{problem} Give it a `primitive` too.")
     scene.put({item.id: item if own is item.components else item.but(components=own)})
     if edits:
-        binder.bind(item.id, item.components)
-    binder.notice(item.id)
+        batch.binder.bind(item.id, item.components)
+    batch.binder.notice(item.id)
     if meshes:
         scene.put(_repainted(meshes, {"material": edits["material"]}))
+    batch.placer.place(item.id, edit)
     return [mesh.id for mesh in meshes]
 
 

@@ -10,6 +10,7 @@ from pie_host_world.gltf.document import split_glb
 from pie_host_world.gltf.importing import place_model
 from pie_host_world.queries import inspect, query
 from pie_host_world.scene import Scene
+from pie_scene.assets.geometry import ProjectGeometry
 from pie_scene.assets.import_export import export_scene, load_model
 from pie_scene.levels.prefabs import Prefabs
 
@@ -18,12 +19,13 @@ class Driver:
     def __init__(self, project: Path | None = None):
         self.scene = Scene()
         self.project = project
+        self.geometry = ProjectGeometry(project)
         self.load_prefab = project and Prefabs(project).load
 
     def edit(self, **arguments):
         with self.scene.transaction() as changes:
             return apply_edits(
-                self.scene, EditScene.model_validate(arguments), changes, self.load_prefab, lambda: False
+                self.scene, EditScene.model_validate(arguments), changes, self.load_prefab, lambda: False, self.geometry
             )
 
     def create(self, name=None, **fields):

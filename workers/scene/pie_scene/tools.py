@@ -15,7 +15,9 @@ from pie_contracts.bus.hooks import CheckAnswer, SearchAnswer, SearchRequest
 from pie_contracts.bus.wire import AUTHORED, OWNER
 from pie_contracts.wording import counted
 from pie_contracts.world.components import SETTABLE
+from pie_contracts.world.edits import places
 from pie_contracts.world.media import MediaVersions, WatchMedia
+from pie_contracts.world.placement import PLACING
 from pie_contracts.world.scene import (
     CastRay,
     Edited,
@@ -42,6 +44,7 @@ from pie_contracts.world.watch import AssetPart, ReadAsset, UploadModel
 from pie_host_process.event_loop import AwakeClock
 from pie_host_project.files.path_guard import confirm_write, resolve_inside
 from pie_host_world.edits import MAX_BATCH_SECONDS, LoadPrefab, apply_edits, no_edits
+from pie_host_world.geometry import Geometry
 from pie_host_world.media import CheckMedia, check_new_media, media_users
 from pie_host_world.names import resolve
 from pie_host_world.overlap import overlap
@@ -51,6 +54,7 @@ from pie_host_world.scene import ObjectChanges, Scene
 from pie_scene.assets.media import ProjectMedia
 from pie_scene.levels.file_checks import FileChecks
 from pie_scene.levels.json_folder import spelling
+from pie_scene.levels.level import Level
 from pie_scene.levels.prefabs import PREFABS, encode_prefab
 from pie_scene.search_notes import component_notes, unsupported_notes
 from pie_scene.spatial_queries import query_shapes, run_query
@@ -126,7 +130,7 @@ class SceneTools:
         undoable=True,
         playtest_safe=True,
         normalizer="scene_edit",
-        rare_arguments=["level", "layer", *SETTABLE, "data"],
+        rare_arguments=["level", "layer", *PLACING[1:], *SETTABLE, "data"],
         brief_result="scene_objects",
     )
     async def scene_object_edit(self, args: EditScene, call: Call) -> Edited:
@@ -137,7 +141,10 @@ class SceneTools:
         if args.edits == [] and is_empty_batch(args.wire()):
             return no_edits(call.stamp.world)
         load, check = self._state.prefabs.load, ProjectMedia(self._state.project, call.stamp).check
-        return await self._state.world(call).change(call, partial(_apply_in_time, args, load, check))
+        world, edit = self._state.world(call), partial(_apply_in_time, args, load, check, self._state.geometry)
+        if isinstance(world, Level) and places(args):  # It may have to read a model, or to build an index.
+            return await world.change(call, edit, is_slow=True)
+        return await world.change(call, edit)
 
     @tool(category=Category.ASSET_OPERATION, risk=Risk.MEDIUM, journaled=True, undoable=True, primary=False)
     async def scene_prefab_save(self, args: SavePrefab, call: Call) -> SavedPrefab:
@@ -299,7 +306,12 @@ def _place(model: "LoadedModel", name: str | None, scene: Scene, _changes: Objec
 
 
 def _apply_in_time(
-    args: EditScene, load_prefab: LoadPrefab, check: CheckMedia, scene: Scene, changes: ObjectChanges
+    args: EditScene,
+    load_prefab: LoadPrefab,
+    check: CheckMedia,
+    geometry: Geometry,
+    scene: Scene,
+    changes: ObjectChanges,
 ) -> Edited:
     clock, cpu_deadline = AwakeClock(), time.process_time() + MAX_BATCH_SECONDS  # One slow edit looks like a pause.
     deadline = clock.current_time() + MAX_BATCH_SECONDS
@@ -307,6 +319,6 @@ def _apply_in_time(
     def is_overdue() -> bool:
         return clock.current_time() > deadline or time.process_time() > cpu_deadline
 
-    edited = apply_edits(scene, args, changes, load_prefab, is_overdue)
+    edited = apply_edits(scene, args, changes, load_prefab, is_overdue, geometry)
     check_new_media(changes, check)
     return edited

@@ -151,7 +151,7 @@ class Level:
     async def _wait_for_return(self) -> None:
         await self._returned.until(lambda: not self._lent)
 
-    async def change(self, call: Call, edit: SceneEdit[R]) -> R:
+    async def change(self, call: Call, edit: SceneEdit[R], *, is_slow: bool = False) -> R:
         """Run `edit` and journal what it did. If either fails, the scene is as it was."""
 
         def run() -> tuple[R, tuple[Lines, Lines]]:
@@ -160,7 +160,7 @@ class Level:
         async with self.borrowed() as scene:
             self.check_writable()
             with scene.transaction() as changes:
-                is_large = len(scene.objects) > _MAX_OBJECTS_WITHOUT_A_THREAD
+                is_large = is_slow or len(scene.objects) > _MAX_OBJECTS_WITHOUT_A_THREAD
                 result, (effect, inverse) = await trio.to_thread.run_sync(run) if is_large else run()
                 result.level = self.name  # A call that is sent again is answered from the journal.
                 self._journal.commit(call, effect=effect, inverse=inverse, result=result)

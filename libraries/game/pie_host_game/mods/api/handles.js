@@ -286,7 +286,8 @@ class Handle {
   duplicate(fields = {}) {
     const { position, rotation, scale } = this.#vectors ?? {};
     const given = checkFields(fields, "duplicate({ position: [0, 1, 0] })");
-    return one("scene_object_edit", { position, rotation, scale, ...given, action: "duplicate", target: this.#id });
+    const pose = { position: given.on || given.beside ? undefined : position, rotation, scale: given.size ? undefined : scale };
+    return one("scene_object_edit", { ...pose, ...given, action: "duplicate", target: this.#id });
   }
 
   destroy(delay) {

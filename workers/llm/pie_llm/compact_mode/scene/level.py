@@ -7,6 +7,7 @@ from functools import cached_property
 from pie_contracts import JsonObject, PieError, Vector3
 from pie_contracts.world.scene import MAX_NAME_LENGTH, Bounds, Match, Page
 from pie_contracts.world.transforms import IDENTITY, Basis, basis_of, quaternion_of, stretched, transformed
+from pie_host_world.placement.boxes import point_box
 from pie_llm.compact_mode.scene import colors
 from pie_llm.compact_mode.words import stem, stems_of, words_of
 
@@ -44,8 +45,7 @@ class LevelObject(Match):
     @property
     def box(self) -> Bounds:
         """An object with no mesh is a point."""
-        at = self.world_position
-        return self.bounds or Bounds(min=at, max=at, center=at, size=ORIGIN)
+        return self.bounds or point_box(self.world_position)
 
     @property
     def kind(self) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 
 from pie_contracts import JsonObject, Vector3
 from pie_contracts.world.transforms import Basis, cross, dot, tidy
+from pie_host_world.placement.boxes import to_side, to_top
 from pie_llm.compact_mode.scene.level import LevelObject, LevelView
 from pie_llm.compact_mode.unclear import UnclearError
 
@@ -75,7 +76,7 @@ def one(items: list[LevelObject], but: LevelObject) -> LevelObject:
 
 def _related(item: LevelObject, anchor: LevelObject, relation: str, by: float | None, level: LevelView) -> list[float]:
     if relation == "on":
-        return _on_top(item, anchor, level)
+        return _moved(item, to_top(item.box, anchor.box, level.top_of(anchor)))
     if relation in ("toward", "away_from"):
         way = [there - here for here, there in zip(item.world_position, anchor.world_position, strict=True)]
         way[1] = way[1] if math.hypot(way[0], way[2]) < 1e-6 else 0
@@ -93,30 +94,15 @@ def _related(item: LevelObject, anchor: LevelObject, relation: str, by: float | 
     return list(anchor.world_position)
 
 
-def _on_top(item: LevelObject, anchor: LevelObject, level: LevelView) -> list[float]:
-    """On something much larger that it is over already, such as the floor, it goes straight up or down."""
-    box, under = item.box, anchor.box
-    stays = all(
-        under.min[axis] <= box.center[axis] <= under.max[axis] and under.size[axis] > 5 * max(box.size[axis], 1)
-        for axis in (0, 2)
-    )
-    place = list(item.world_position) if stays else _centred(item, anchor)
-    place[1] = item.world_position[1] + level.top_of(anchor) - box.min[1]
-    return place
-
-
 def _at_side(item: LevelObject, anchor: LevelObject, axis: int, sign: float, distance: float | None) -> list[float]:
     """A distance is between their middles, unless they would then overlap."""
-    place = _centred(item, anchor)
     touching = (item.box.size[axis] + anchor.box.size[axis]) / 2
-    place[axis] += sign * (distance if distance and distance >= touching else touching + (distance or _GAP_METRES))
-    if axis != 1 and item.bounds and anchor.bounds:
-        place[1] = item.world_position[1] + anchor.box.min[1] - item.box.min[1]
-    return place
+    gap = distance - touching if distance and distance >= touching else distance or _GAP_METRES
+    return _moved(item, to_side(item.box, anchor.box, axis, sign, gap, level=bool(item.bounds and anchor.bounds)))
 
 
-def _centred(item: LevelObject, anchor: LevelObject) -> list[float]:
-    return [item.world_position[axis] + anchor.box.center[axis] - item.box.center[axis] for axis in range(3)]
+def _moved(item: LevelObject, shift: list[float]) -> list[float]:
+    return [here + part for here, part in zip(item.world_position, shift, strict=True)]
 
 
 def _is_free(item: LevelObject, place: list[float], level: LevelView) -> bool:
