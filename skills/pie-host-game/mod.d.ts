@@ -70,8 +70,14 @@ interface Handle extends ObjectName {
   /** False hides its own mesh, text or light, and leaves it solid. With children, use `active`. */
   visible: boolean;
   color: string | number[] | undefined;
+  /** Of its text, button or bar. */
   get text(): string | undefined;
   set text(value: string | number | undefined);
+  /** Of its bar, which is full at `max` (1). */
+  value: number;
+  max: number;
+  /** Of its button, which is then greyed and cannot be pressed. */
+  disabled: boolean;
   name: string;
   layer: number;
   tags: string[];
@@ -190,4 +196,9 @@ interface TriggerEvent {
   trigger: Handle;
   other: Handle;
   started: boolean;
+}
+
+/** For `game_onButton(api, { button })`, as in `if (button.name === "Start")`. It comes while the game is paused too. */
+interface ButtonEvent {
+  button: Handle;
 }

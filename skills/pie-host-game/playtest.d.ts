@@ -3,7 +3,7 @@
 type ScriptContext = import("../pie-host-script/ctx").Ctx;
 
 interface WorldEvent {
-  type: "key" | "collision" | "trigger";
+  type: "key" | "button" | "collision" | "trigger";
   frame: number;
   /** The key went down, or the two came into touch. */
   started: boolean;

@@ -10,7 +10,7 @@ from pie_contracts.model import Arguments, Model, either
 MOD_FAILED = "MOD_FAILED"
 MODS_FOLDER = "pie/mods"
 
-Phase = Literal["load", "init", "update", "key", "contact", "timer", "action", "call", "dispose"]
+Phase = Literal["load", "init", "update", "key", "button", "contact", "timer", "action", "call", "dispose"]
 ModName = Annotated[str, Field(min_length=1, max_length=200)]
 Milliseconds = Annotated[float, Field(ge=10, le=600_000)]
 

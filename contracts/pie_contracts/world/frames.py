@@ -96,7 +96,7 @@ class Touched(ObjectRef):
 class WorldEvent(Model):
     """Input, a collision or a trigger that began or ended in a frame."""
 
-    type: Literal["key", "click", "collision", "trigger"]
+    type: Literal["key", "click", "button", "collision", "trigger"]
     frame: int
     started: bool = Field(description="The key went down, or the two came into touch. False is the reverse.")
     key: str | None = Field(default=None, description='Lower case: "w", "space", "up", "enter".')

@@ -10,6 +10,8 @@ from pydantic import Field, WithJsonSchema
 
 from pie_contracts.model import HIDE_DOCSTRING, Arguments
 
+NOT_CLICKABLE = "NOT_CLICKABLE"
+
 SCREEN_WIDTH, SCREEN_HEIGHT = 1280, 720
 SCREEN_CENTER = (SCREEN_WIDTH / 2, SCREEN_HEIGHT / 2)
 

@@ -89,6 +89,10 @@ class PlayInput(InPlay):
     mouse: MouseInput | None = None
     gamepad: GamepadInput | None = None
     touches: list[Finger] | None = Field(default=None, max_length=10, description="Every finger that is now down.")
+    button: str | None = Field(
+        default=None, min_length=1, max_length=1000, description="A button on the screen to press, by name or text."
+    )
+    past_ui: bool = Field(default=False, description="For viewers: the game's UI has already let this pointer by.")
 
 
 class UseRuntime(InWorld):

@@ -14,6 +14,7 @@ from pie_contracts.workers.trees import TreeReview
 from pie_contracts.world import frames, play, scene
 from pie_host_game.game_frames import state_of
 from pie_host_game.input.player_input import is_pointer_locked
+from pie_host_game.input.screen_buttons import pressable
 from pie_host_game.mods import tools as mods
 from pie_host_game.playtests.run import run_playtest
 from pie_host_game.reach import reach_of_edits, reach_of_target
@@ -115,6 +116,8 @@ def world_info(running: RunningGame, args: play.GetWorldInfo, call: ToolCall) ->
 
 @_direct
 def play_input(running: RunningGame, args: play.PlayInput, call: ToolCall) -> play.WorldState:
+    if args.button:
+        args.button = pressable(running.game.poses.scene, args.button).id
     running.game.input.queue(args)
     state = state_of(running.frames, f"The input arrives in frame {running.frames.clock.frame + 1}.")
     state.pointer_locked = (args.mouse and is_pointer_locked(running.game)) or None

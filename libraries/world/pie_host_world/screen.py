@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from pie_contracts.world.components import ScreenBar, ScreenButton, ScreenImage, ScreenText
-from pie_host_world.scene import Follower, Scene, SceneObject
+from pie_contracts.world.input import SCREEN_HEIGHT
+from pie_host_world.scene import Scene, SceneObject
 
-SCREEN_HEIGHT = 720
 MARGIN = 20
 """Between the screen's edge and what is anchored to it."""
 
@@ -38,24 +38,6 @@ class Box(NamedTuple):
 
     def holds(self, x: float, y: float) -> bool:
         return 0 <= x - self.left <= self.width and 0 <= y - self.top <= self.height
-
-
-class ScreenIndex(Follower):
-    """The objects that have anything for the screen."""
-
-    def __init__(self, scene: Scene) -> None:
-        super().__init__(scene)
-        self._ids = {key for key, item in scene.objects.items() if parts_of(item)}
-
-    def replaced(self, key: str, old: SceneObject | None, new: SceneObject | None) -> None:
-        if new and parts_of(new):
-            self._ids.add(key)
-        else:
-            self._ids.discard(key)
-
-    def shown(self) -> list[Shown]:
-        scene = self.scene
-        return stacked(scene, filter(scene.is_active, map(scene.objects.__getitem__, self._ids)))
 
 
 def parts_of(item: SceneObject) -> list[ScreenPart]:

@@ -4,6 +4,7 @@ from collections import deque
 from typing import TYPE_CHECKING
 
 from pie_contracts import ErrorCode, PieError
+from pie_contracts.world.components import ScreenButton
 from pie_contracts.world.frames import WorldEvent
 from pie_contracts.world.keys import key_named
 from pie_contracts.world.play import PlayInput
@@ -13,6 +14,7 @@ from pie_host_game.input.controls import Controls, keys_of, walk_of
 from pie_host_game.input.gamepad import Gamepad
 from pie_host_game.input.mouse import Mouse
 from pie_host_game.input.picking import click_event
+from pie_host_game.input.screen_buttons import press_events, stopping_click
 from pie_host_game.input.touch_screen import TouchScreen
 from pie_host_world.component_index import in_use
 
@@ -36,18 +38,24 @@ class PlayerInput:
         self._waiting: deque[PlayInput] = deque()
         """For those three. They are taken in order, so that a click lands where the pointer then was."""
         self._stand_ins: set[str] = set()
+        self._pressed: deque[str] = deque()
+        """The ids of buttons on the screen. One arrives in each frame, since it may hide the next."""
+        self._past_ui = False
+        """A page lays the UI out for its own window, and so knows best what a click has met."""
 
     def queue(self, given: PlayInput) -> None:
-        """All of it, or else none, and it raises."""
+        """All of it, or else none, and it raises. Its `button` must be an id."""
         has_more_than_keys = given.mouse or given.gamepad or given.touches is not None
-        if has_more_than_keys and len(self._waiting) >= MAX_QUEUED:
+        if (has_more_than_keys or given.button) and len(self._waiting) + len(self._pressed) >= MAX_QUEUED:
             raise PieError(ErrorCode.TOO_LARGE, f"Only {MAX_QUEUED} inputs can wait. Run some frames first.")
         self.keyboard.press(*([key_named(name) for name in names] for names in (given.down, given.up, given.tap)))
         if has_more_than_keys:
             self._waiting.append(given)
+        if given.button:
+            self._pressed.append(given.button)
 
     def advance(self, game: "Game", frame: int) -> list[WorldEvent]:
-        """Begin a frame. Its events are keys, and then clicks."""
+        """Begin a frame. Its events are keys, then clicks, and then a button."""
         mouse, events = self.mouse, []
         looked = mouse.looked
         has_others = self._waiting or mouse.buttons.queue or self.gamepad.buttons.queue
@@ -59,8 +67,14 @@ class PlayerInput:
             game.cameras.turn((mouse.looked[0] - looked[0], mouse.looked[1] - looked[1]), self.gamepad.right_stick)
         if mouse.clicks:
             locked = is_pointer_locked(game)
-            events += [click_event(game, frame, position, locked=locked) for position in mouse.clicks]
+            for position in mouse.clicks:
+                if locked or self._past_ui or not (front := stopping_click(game.poses.scene, position)):
+                    events.append(click_event(game, frame, position, locked=locked))
+                elif isinstance(front.part, ScreenButton):
+                    self._pressed.append(front.item.id)
             mouse.clicks.clear()
+        if self._pressed:
+            events += press_events(game.poses.scene, frame, self._pressed.popleft())
         return events
 
     def _take_others(self, game: "Game") -> None:
@@ -71,6 +85,8 @@ class PlayerInput:
             mouse.change_buttons()
         while self._waiting and not mouse.buttons.queue and not mouse.clicks:
             given = self._waiting.popleft()
+            if given.mouse or given.touches is not None:
+                self._past_ui = given.past_ui
             if given.mouse:
                 mouse.take(given.mouse, locked=locked)
             if given.gamepad:

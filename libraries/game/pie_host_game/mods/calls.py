@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any, NoReturn
 
 from pie_contracts import ErrorCode, JsonObject, PieError
+from pie_contracts.world.frames import Touched
 from pie_host_game.callers import FRAME_CALLS, Caller, LocalCaller, not_at_once
 from pie_host_game.mods.frame_state import FrameState
 from pie_host_game.tasks import Task, Tasks, until
@@ -64,6 +65,13 @@ class ModCalls:
             raise not_at_once(request.name)
         value = self._caller.call_at_once(request.name, request.arguments)
         return self._placed([value]) if request.handles and "id" in value else value
+
+    async def handle_of(self, given: Touched) -> JsonObject:
+        """The object as `api.find` would get it. One that has gone stays as it was given."""
+        try:
+            return (await self._handles("scene_object_inspect", {"target": given.id}))[0]
+        except PieError:
+            return given.wire()
 
     async def _answer_in_order(self) -> NoReturn:
         while True:

@@ -41,7 +41,17 @@ from pie_host_javascript.steps import (
 
 log = logging.getLogger(__name__)
 
-_API_FILES = ("strict.js", "views.js", "hooks.js", "poses.js", "vectors.js", "handles.js", "sensing.js", "api.js")
+_API_FILES = (
+    "strict.js",
+    "views.js",
+    "hooks.js",
+    "poses.js",
+    "vectors.js",
+    "handles.js",
+    "sensing.js",
+    "ui.js",
+    "api.js",
+)
 _MAX_LOGS = 50
 _SETUP_SECONDS = 30
 _LAST_CALLS_SECONDS = 5
@@ -228,6 +238,11 @@ class Mod:
         contacts = [event for event in frame.events if _CONTACT_HOOKS.get(event.type) in self._hooks]
         if keys:
             await self._step("key", self._world.budgets.key_ms, "key", keys, settle=False)
+        for event in frame.events if "game_onButton" in self._hooks else ():
+            if event.type == "button" and event.a and not self._stopping:
+                self._wants_poses = True
+                button = await self._calls.handle_of(event.a)
+                await self._step("button", self._world.budgets.key_ms, "button", button, settle=False)
         if contacts and not self._stopping:
             await self._step("contact", self._world.budgets.key_ms, "contact", contacts, settle=False)
 

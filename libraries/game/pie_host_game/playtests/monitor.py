@@ -37,7 +37,7 @@ _PICTURE_SIZE = {"width": 960, "height": 540}
 class _EventFilter(Arguments):
     """The argument of `ctx.events`."""
 
-    type: Literal["key", "click", "collision", "trigger"] | None = None
+    type: Literal["key", "click", "button", "collision", "trigger"] | None = None
     object: str | None = None
     since: int = 0
 

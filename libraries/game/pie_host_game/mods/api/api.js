@@ -129,6 +129,7 @@ function init() {
 }
 
 const contactOf = (hook) => strictPrototype((_, key) => `A contact has no \`${key}\`. It is called as ${signature(hook)}.`);
+const PRESS = strictPrototype((_, key) => `A press has no \`${key}\`. It is called as ${signature("game_onButton")}.`);
 const [TRIGGER, COLLISION] = ["game_onTrigger", "game_onCollision"].map(contactOf);
 
 function touch({ type, started, a, b }) {
@@ -161,6 +162,7 @@ const HANDLERS = {
   },
   init: () => runBetweenFrames("init", init),
   key: (keys) => keys.forEach((key) => runHook("key", hooks.game_onKey, key)),
+  button: (object) => runHook("button", hooks.game_onButton, { __proto__: PRESS, button: pressedButton(object) }),
   contact: (events) => events.forEach(touch),
   update: (dt) => runHook("update", hooks.game_update, dt),
   act,

@@ -46,6 +46,9 @@ function withDefaults(name, fields) {
   return { ...Object.fromEntries(Object.entries(DEFAULTS[name] ?? {}).filter(([, value]) => value !== null)), ...fields };
 }
 
+/** A button's own `color` is only that of its text. */
+const colorField = (component) => (component === "button" ? "background" : "color");
+
 class Handle {
   #id;
   #name;
@@ -103,6 +106,7 @@ class Handle {
   }
 
   static has = (handle, component) => Boolean(handle.#components[component]);
+  static fieldsOf = (handle, component) => handle.#components[component];
 
   constructor(id) {
     this.#id = id;
@@ -184,11 +188,11 @@ class Handle {
   set layer(layer) { if (!this.#vectors || layer !== this.#layer) this.edit({ layer }); }
   get active() { return this.#active; }
   set active(active) { if (this.#flag(active, "active") !== this.#active) this.edit({ active: Boolean(active) }); }
-  get text() { return this.#found("text") && this.#components.text?.text; }
+  get text() { return this.#found("text") && this.#components[this.#lettered]?.text; }
   set text(text) { this.setText(text); }
 
   get color() {
-    const stored = this.#found("color") && this.#components[this.#colored]?.color;
+    const stored = this.#found("color") && this.#components[this.#colored]?.[colorField(this.#colored)];
     return this.#spelling && this.#spelling.stored === stored ? this.#spelling.given : stored;
   }
 
@@ -196,13 +200,13 @@ class Handle {
     const holder = this.#colored;
     if (color == null) throw new TypeError(`The color of "${this.#name}" cannot be ${color}. Give "red" or "#ff0000".`);
     if (this.#vectors && color === this.color) return;
-    const fields = holder === "material" ? { color } : { components: { [holder]: { color } } };
-    this.#send(fields, ([object]) => (this.#spelling = { given: color, stored: object?.components[holder]?.color }));
+    const fields = holder === "material" ? { color } : { components: { [holder]: { [colorField(holder)]: color } } };
+    this.#send(fields, ([object]) => (this.#spelling = { given: color, stored: object?.components[holder]?.[colorField(holder)] }));
     this.#applyLocally(fields);
   }
 
   get #colored() {
-    return (!this.#components.mesh && ["text", "light"].find((name) => this.#components[name])) || "material";
+    return (!this.#components.mesh && ["text", "light", "button", "bar", "image"].find((name) => this.#components[name])) || "material";
   }
 
   get visible() { return this.#drawn().every((name) => this.#components[name].enabled); }
@@ -214,7 +218,7 @@ class Handle {
   }
 
   #drawn() {
-    const drawn = this.#found("visible") && ["mesh", "text", "light"].filter((name) => this.#components[name]);
+    const drawn = this.#found("visible") && ["mesh", "text", "light", "button", "bar", "image"].filter((name) => this.#components[name]);
     if (drawn.length && !this.#childCount) return drawn;
     const what = this.#childCount ? "has objects under it" : "has no mesh, text or light";
     throw new TypeError(`"${this.#name}" ${what}, so it has no \`visible\`. Use \`active\`, which hides all of it.`);
@@ -276,7 +280,12 @@ class Handle {
       throw new TypeError(`The text of "${this.#name}" cannot be ${String(value)}. Give text or a number.`);
     }
     const text = String(value);
-    return text === this.#components.text?.text ? NOTHING_TO_DO : this.edit({ components: { text: { text } } });
+    const holder = this.#lettered;
+    return text === this.#components[holder]?.text ? NOTHING_TO_DO : this.edit({ components: { [holder]: { text } } });
+  }
+
+  get #lettered() {
+    return ["text", "button", "bar"].find((name) => this.#components[name]) ?? "text";
   }
 
   setData(values) {

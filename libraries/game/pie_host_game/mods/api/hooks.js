@@ -3,6 +3,7 @@ const HOOKS = {
   game_init: { parameters: ["api"], alike: /^(init|initiali[sz]e|start|ready|awake|setup|load|create)$/ },
   game_update: { parameters: ["api", "dt"], alike: /^((fixed|late)?update|tick|frame|(physics)?process|loop|step)$/ },
   game_onKey: { parameters: ["api", "key"], alike: /^(key(down|up|press|pressed|release|released)?|input)$/ },
+  game_onButton: { parameters: ["api", "{ button }"], alike: /^button(s|down|press|pressed|click|clicked)?$/ },
   game_onCollision: { parameters: ["api", "{ a, b, started }"], alike: /^(colli(sion|de)(enter|exit|stay)?([23]d)?|contact|hit)$/ },
   game_onTrigger: { parameters: ["api", "{ trigger, other, started }"], alike: /^(trigger(enter|exit|stay)?([23]d)?|(body|area)(entered|exited))$/ },
   game_dispose: { parameters: ["api"], alike: /^(dispose|destroy|unload|cleanup|stop|exit)$/ },
@@ -58,11 +59,14 @@ function checkParameters(name, hook) {
   const text = withoutComments(String(hook));
   const listed = /^[^(=]*\(([^)]*)\)/.exec(text)?.[1] ?? /(\w+)\s*=>/.exec(text)?.[1] ?? "";
   const [first = "", second = "", third = ""] = listed.replace(/\{.*\}/s, "{}").split(",").map((each) => each.trim());
-  const lacksApi = /^(dt|delta(Time)?|key|event|other|collision|trigger)$/.test(first);
+  const lacksApi = /^(dt|delta(Time)?|key|event|other|collision|trigger|button)$/.test(first);
   const readsEvent = name === "game_onKey" && /^\w+$/.test(second) && new RegExp(`\\b${second}\\??\\.(key|code|started|down|pressed)\\b`).test(text);
   if (lacksApi || readsEvent || (name === "game_onKey" && second.startsWith("{")) || /^\w+$/.test(third)) {
     const key = name === "game_onKey" ? ' `key` is text, such as "w", and it hears of presses only.' : "";
     throw new TypeError(`${name} has the wrong parameters. It is called as ${signature(name)}.${key}`);
+  }
+  if (name === "game_onButton" && /(?<![\w.])button\s*[!=]==?\s*["']|\bswitch\s*\(\s*button\s*\)/.test(text)) {
+    throw new TypeError(`In ${signature(name)}, \`button\` is a handle, and never equals a text. Test button.name.`);
   }
   if (/Generator/.test(hook[Symbol.toStringTag])) {
     throw new TypeError(`${name} is a generator, so it would never run. Make it async, and await api.wait(seconds).`);

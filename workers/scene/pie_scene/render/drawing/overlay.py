@@ -10,6 +10,7 @@ from PIL import Image, ImageOps
 
 from pie_contracts import PieError
 from pie_contracts.world.components import ScreenBar, ScreenButton, ScreenImage, ScreenText
+from pie_contracts.world.input import SCREEN_HEIGHT
 from pie_host_world import screen
 from pie_host_world.references import referent
 from pie_host_world.scene import Scene, SceneObject
@@ -79,7 +80,7 @@ class _Heads:
         if not view.near < depth < view.far:
             return None
         x, y = (x / depth, y / depth) if view.perspective else (x, y)
-        return ((1 + x) / 2 * self._width, (1 - y) / 2 * screen.SCREEN_HEIGHT) if max(abs(x), abs(y)) < 1.2 else None
+        return ((1 + x) / 2 * self._width, (1 - y) / 2 * SCREEN_HEIGHT) if max(abs(x), abs(y)) < 1.2 else None
 
 
 class _Overlay:
@@ -87,7 +88,7 @@ class _Overlay:
 
     def __init__(self, picture: Image.Image, project: Path) -> None:
         self._picture, self._media = picture, ProjectMedia(project)
-        self._scale = picture.height / screen.SCREEN_HEIGHT
+        self._scale = picture.height / SCREEN_HEIGHT
         self.width = picture.width / self._scale
         self.warnings: list[str] = []
         self.lacking: dict[str, None] = {}
