@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import AsyncIterator
 
+from pie_scene.makers.tools import MakerTools
 from pie_scene.play.tools import PlayTools
 from pie_scene.render.tools import ScreenshotTools
 from pie_scene.situation.tools import SituationTools
@@ -10,6 +11,7 @@ from pie_scene.tools import SceneTools
 from pie_sdk import Context, Worker, tools_of
 
 _tools, _play, _screenshots, _situation = SceneTools(), PlayTools(), ScreenshotTools(), SituationTools()
+_makers = MakerTools()
 
 
 @contextlib.asynccontextmanager
@@ -19,10 +21,13 @@ async def _lifespan(context: Context) -> AsyncIterator[None]:
         _play.lifespan(state),
         _screenshots.lifespan(state),
         _situation.lifespan(state),
+        _makers.lifespan(state),
     ):
         yield
 
 
 worker = Worker(
-    "scene", tools_of(_tools, _play, _screenshots, _situation, claimable=True, takes_world=True), lifespan=_lifespan
+    "scene",
+    tools_of(_tools, _play, _screenshots, _situation, _makers, claimable=True, takes_world=True),
+    lifespan=_lifespan,
 )

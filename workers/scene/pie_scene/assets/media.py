@@ -39,7 +39,7 @@ class ProjectMedia:
 
     def locate(self, kind: MediaKind, path: str) -> Path:
         """Where a file that can be used really is. The error for any other lists those that there are."""
-        real = self._allowed(path)
+        real = self.allowed(path)
         if media_kind(path) != kind or not os.path.isfile(real):  # noqa: PTH113 - never raises
             problem = f'There is no {kind} "{path[:200]}".'
             if os.path.isfile(real):  # noqa: PTH113
@@ -54,7 +54,7 @@ class ProjectMedia:
     def version(self, path: str) -> str:
         """It changes when the file does, and is empty if there is none to read."""
         try:
-            version = media_kind(path) and version_of(self._allowed(path))
+            version = media_kind(path) and version_of(self.allowed(path))
         except PieError:
             return ""
         return f"{zlib.crc32(repr(version).encode()):08x}" if version else ""
@@ -77,7 +77,8 @@ class ProjectMedia:
             below[:] = sorted(name for name in below if not name.startswith(".") and name not in skipped)
             yield Path(folder), names
 
-    def _allowed(self, path: str) -> Path:
+    def allowed(self, path: str) -> Path:
+        """Where it really is or would be, if this role may use it."""
         real = resolve_inside(self._project, path)
         parts = real.relative_to(os.path.realpath(self._project)).parts
         if any(part.startswith(".") for part in parts):
