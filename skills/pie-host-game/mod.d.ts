@@ -103,6 +103,11 @@ interface ModApi {
   /** Those that are held, such as "w", "space" and "up". */
   readonly keys: readonly string[];
   isDown(key: string): boolean;
+  readonly mouse: Mouse;
+  /** It also holds keys: the left stick WASD, the d-pad the arrows, a Space, b Shift, x E, start Enter, back Escape. */
+  readonly gamepad: GamepadState;
+  /** The fingers that are down. They also stand in for WASD, Space and the mouse. */
+  readonly touches: { id: number; x: number; y: number }[];
   log(...values: unknown[]): void;
   wait(seconds: number): Promise<void>;
 
@@ -157,6 +162,52 @@ interface Overlap extends Pick<Ray, "layers" | "ignore"> {
   target?: Handle | string;
   /** Find triggers too. */
   triggers?: boolean;
+}
+
+type Point = Triple & { readonly x: number; readonly y: number; readonly z: number };
+type Point2 = [number, number] & { readonly x: number; readonly y: number };
+type MouseButton = "left" | "middle" | "right";
+type PadButton = "a" | "b" | "x" | "y" | "lb" | "rb" | "lt" | "rt" | "back" | "start" | "ls" | "rs" | "up" | "down" | "left" | "right";
+
+/** In pixels from the top left of a screen of 1280 by 720, whatever the window's size. */
+interface Mouse {
+  readonly x: number;
+  readonly y: number;
+  readonly position: Point2;
+  /** Right and down, in this frame. */
+  readonly dx: number;
+  readonly dy: number;
+  /** Notches down, in this frame. */
+  readonly wheel: number;
+  readonly buttons: MouseButton[];
+  /** By default, "left". */
+  isDown(button?: MouseButton): boolean;
+  /** It went down in this frame. */
+  wasPressed(button?: MouseButton): boolean;
+  /** What is drawn under the pointer, and where in the world. Null over the sky. */
+  readonly object: Handle | null;
+  readonly point: Point | null;
+  /** From the camera through the pointer. */
+  readonly ray: { origin: Point; direction: Point } | null;
+  /** Hidden, and held at the centre. `lock` and `unlock` overrule the camera's `lockPointer` for this level. */
+  readonly locked: boolean;
+  lock(locked?: boolean): void;
+  unlock(): void;
+}
+
+interface GamepadState {
+  /** From -1 to 1, right and down: forward is y = -1. */
+  readonly leftStick: Point2;
+  readonly rightStick: Point2;
+  readonly buttons: PadButton[];
+  isDown(button: PadButton): boolean;
+  wasPressed(button: PadButton): boolean;
+}
+
+/** For `game_onClick`: the left button went down, or a finger tapped. Both are null for a click on the sky. */
+interface ClickEvent {
+  object: Handle | null;
+  point: Point | null;
 }
 
 interface TreeAction {

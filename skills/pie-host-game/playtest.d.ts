@@ -3,7 +3,7 @@
 type ScriptContext = import("../pie-host-script/ctx").Ctx;
 
 interface WorldEvent {
-  type: "key" | "button" | "collision" | "trigger";
+  type: "key" | "click" | "button" | "collision" | "trigger";
   frame: number;
   /** The key went down, or the two came into touch. */
   started: boolean;
@@ -11,6 +11,8 @@ interface WorldEvent {
   /** For a trigger event, the trigger. */
   a?: { id: string; name: string; path: string; tags?: string[]; data?: Record<string, any> };
   b?: WorldEvent["a"];
+  /** Where a click met `a`. */
+  point?: [number, number, number];
 }
 
 interface PlaytestContext extends Omit<ScriptContext, "screenshot"> {
@@ -21,6 +23,24 @@ interface PlaytestContext extends Omit<ScriptContext, "screenshot"> {
   hold(keys: string | string[], frames: number): Promise<void>;
   /** Holds for one frame. */
   tap(...keys: string[]): Promise<void>;
+
+  // Each of these takes one frame.
+  /** A button's or an object's name, [x, y] on a screen of 1280 by 720, or [x, y, z] in the world. With none, it clicks
+   *  where the pointer is. It aims through the game's camera, and fails if the target is hidden, off the screen or behind
+   *  something. With a locked pointer it turns the camera to the target. */
+  click(target?: string | number[] | { id: string }, options?: { button?: "left" | "middle" | "right" }): Promise<void>;
+  /** Aims as `click` does. */
+  hover(target: string | number[] | { id: string }): Promise<void>;
+  /** Pixels right and down. 450 turns a following camera by 90 degrees. */
+  moveMouse(dx: number, dy?: number): Promise<void>;
+  mouseDown(button?: "left" | "middle" | "right"): Promise<void>;
+  mouseUp(button?: "left" | "middle" | "right"): Promise<void>;
+  /** More than 0 is down. */
+  wheel(notches: number): Promise<void>;
+  /** A stick is [right, down], so [0, -1] walks forward. It stays until it is given again. */
+  gamepad(input: { leftStick?: number[]; rightStick?: number[]; down?: string[]; up?: string[]; tap?: string[] }): Promise<void>;
+  /** Every finger that is now down, as [x, y] on the screen. Null lifts one, and `touch()` lifts all. */
+  touch(...fingers: (number[] | null)[]): Promise<void>;
 
   /** An empty list, and a query that found nothing, are false. */
   assert(condition: unknown, message?: string): void;

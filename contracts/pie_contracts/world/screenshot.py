@@ -67,3 +67,11 @@ class SavedScreenshot(Model):
     """Where a screenshot's file is."""
 
     path: str
+
+
+class CameraStart(Model):
+    """A following camera's pose in the world. It is empty if the camera follows nothing."""
+
+    id: str | None = None
+    position: Coordinates | None = None
+    rotation: Coordinates | None = None

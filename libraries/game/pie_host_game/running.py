@@ -47,6 +47,7 @@ class RunningGame:
         self.game = Game(name, scene, host.geometry, self.notify, host.new_physics_world)
         self.frames = frames = GameFrames(tasks, self.game, level, seed)
         self.mods = ModWorld(_ModHost(self, tasks, host), frames.info())
+        self.mods.state.game = lambda: self.game
         self.trees = TreeWorld(name, FrameTime(Participant(frames, Order.TREES)), seed, Offers(), tasks)
         self.tree_problems: list[str] = []
         self.has_playtest = False

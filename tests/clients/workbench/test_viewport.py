@@ -3,6 +3,7 @@
 import base64
 import io
 import json
+import math
 import shutil
 import time
 from pathlib import Path
@@ -30,6 +31,20 @@ DROP = """([name, data]) => {
     const dataTransfer = new DataTransfer();
     dataTransfer.items.add(new File([Uint8Array.from(atob(data), (letter) => letter.charCodeAt(0))], name));
     document.querySelector("canvas").dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
+}"""
+WATCHER = """
+let camera;
+const note = (...words) => camera.setData({ seen: words.join(" ") });
+async function game_init(api) { camera = await api.find("Camera"); }
+function game_onClick(api, { object }) { note("click", object?.name); }
+function game_onKey(api, key) { note("key", key); if (key === "l") api.mouse.lock(); }
+function game_update(api) { if (api.mouse.wheel) note("wheel", api.mouse.wheel); }
+"""
+# Chromium has no way to plug one in.
+GAMEPAD = """([axes, down]) => {
+    const buttons = Array.from({ length: 16 }, (_, index) => ({ pressed: index === down }));
+    navigator.getGamepads = () => [null, { connected: true, axes, buttons }];
+    dispatchEvent(new Event("gamepadconnected"));
 }"""
 ENGINE = """(token) => {
     const socket = new WebSocket(`ws://${location.host}/ws`);
@@ -240,6 +255,77 @@ def test_without_webgl_a_large_level_can_still_be_searched_and_edited(host, open
     page.get_by_role("menuitem", name="Capsule").click()
     expect(field(page, "Name")).to_have_value("Capsule")
     assert host.call("scene_list")["level"] == "cave"
+
+
+def test_a_game_is_played_with_the_mouse_fingers_and_a_gamepad(host, open_workbench):
+    def in_play(name):
+        return inspect(host, name, "play")
+
+    def until_seen(line):
+        eventually(page, lambda: in_play("Camera")["components"].get("data", {}).get("seen") == line)
+
+    def turn(act):
+        before = in_play("Camera")["rotation"][1]
+        act()
+        eventually(page, lambda: in_play("Camera")["rotation"][1], lambda yaw: yaw < before - 1)
+
+    def drag():
+        page.mouse.down(button="right")
+        page.mouse.move(x + 20, y, steps=2)
+        page.mouse.up(button="right")
+
+    def touch(kind, *points):
+        points = [{"x": x, "y": y} for x, y in points]
+        devtools.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+
+    def is_locked():
+        return page.evaluate("document.pointerLockElement !== null")
+
+    stage(
+        host,
+        "pointing",
+        {"primitive": "plane", "scale": [200, 1, 200], "components": {"collider": {}}},
+        {"name": "Player", "position": [0, 1.01, 0], "components": {"characterController": {"keys": True}}},
+        {"name": "Chest", "primitive": "cube", "color": "red", "position": [4, 2, 0]},
+        {"name": "Camera", "position": [0, -50, 0], "components": {"camera": {"follow": "Player"}}},
+    )
+    assert '"Chest"' in host.call("scene_screenshot", {"width": 160, "height": 90})["summary"]
+    page = open_workbench(host, webgl=True, viewport=SMALL)
+    button(page, "Game camera").click()
+    box = page.locator("canvas").bounding_box()
+    expected = (box["x"] + box["width"] / 2 + box["height"] * 0.49, box["y"] + box["height"] * 0.475)
+    eventually(page, lambda: patch_of(page, "red"), lambda patch: patch and math.dist(middle(patch), expected) < 15)
+    x, y = middle(see(page, "red"))
+    button(page, "Play").click()
+    expect(page.get_by_text("Playing", exact=True)).to_be_visible()
+    host.call("mod_load", {"name": "watcher", "source": WATCHER})
+    page.mouse.click(x, y)
+    until_seen("click Chest")
+    page.mouse.wheel(0, 200)
+    until_seen("wheel 2")
+    devtools = page.context.new_cdp_session(page)
+    touch("touchStart", (x, y))
+    touch("touchEnd")
+    until_seen("click Chest")
+    turn(drag)
+
+    touch("touchStart", (box["x"] + 60, y + 40))
+    touch("touchMove", (box["x"] + 60, y - 20))
+    until_seen("key w")
+    eventually(page, lambda: in_play("Player")["position"][2] < -0.2)
+    touch("touchEnd")
+    turn(lambda: page.evaluate(GAMEPAD, [[0, 0, 1, 0], 0]))
+    until_seen("key space")
+    page.evaluate(GAMEPAD, [[0, 0, 0, 0], 2])
+    until_seen("key e")
+
+    page.keyboard.press("l")
+    until_seen("key l")
+    page.mouse.move(x, y)
+    eventually(page, is_locked)
+    turn(lambda: page.mouse.move(x + 50, y))
+    host.call("play_stop")
+    eventually(page, is_locked, lambda locked: not locked)
 
 
 def test_the_example_is_played_with_keys_and_playtested(host, open_workbench):

@@ -10,7 +10,10 @@ type Input =
   | { kind: "choice"; choices: readonly string[] }
   | { kind: "color"; usual?: string }
   | { kind: "object" }
-  | { kind: "switch" | "text" | "list" };
+  /** On, off, or left to the game. */
+  | { kind: "maybe" }
+  | { kind: "switch"; usual?: boolean }
+  | { kind: "text" | "list" };
 
 export type Field = Input & { when?(values: Values): boolean };
 
@@ -39,6 +42,8 @@ const onScreen = (anchor: string): Form["fields"] => ({
 });
 const SCREEN_SIZE = { width: number(undefined, 1), height: number(undefined, 1) };
 const FOLLOWING: Form["fields"] = { follow: { kind: "object" }, above: only((part) => !!part.follow, number()) };
+const follows = (camera: Values) => Boolean(camera.follow);
+const isBehind = (camera: Values) => follows(camera) && !camera.firstPerson;
 
 export const FORMS: Record<string, Form> = {
   mesh: {
@@ -63,10 +68,18 @@ export const FORMS: Record<string, Form> = {
     fields: {
       projection: choice("perspective", "orthographic"),
       fov: only((camera) => !isFlat(camera), number(60, 1)),
-      height: only(isFlat, number(10, 1)),
+      height: only((camera) => isFlat(camera) || isBehind(camera), number(undefined, 1)),
       near: number(0.1),
       far: number(undefined, 10),
       background: COLOR,
+      follow: { kind: "object" },
+      firstPerson: only(follows, SWITCH),
+      distance: only(isBehind, number(undefined, 1)),
+      lookHeight: only(follows, number()),
+      smoothing: only(isBehind, number(0.1, 0.05)),
+      orbit: only(follows, { kind: "switch", usual: true }),
+      sensitivity: only(follows, number(0.2, 0.05)),
+      lockPointer: { kind: "maybe" },
     },
   },
   rigidBody: {
@@ -100,6 +113,7 @@ export const FORMS: Record<string, Form> = {
       radius: number(0.5),
       height: number(2),
       keys: SWITCH,
+      faceMovement: { kind: "maybe" },
       speed: number(5),
       jumpSpeed: number(5),
       stepHeight: number(0.3),

@@ -45,8 +45,13 @@ function inputFor({ name, field, value, set }: FieldRowProps) {
       return <ColorField label={label} value={(value as string | undefined) ?? field.usual} onCommit={set} />;
     case "object":
       return <ObjectField label={label} value={value as string | undefined} onCommit={set} />;
+    case "maybe": {
+      const chosen = value === undefined ? "auto" : value ? "on" : "off";
+      const choose = (word: string) => set(word === "auto" ? null : word === "on");
+      return <Select label={label} value={chosen} options={["auto", "on", "off"]} onChange={choose} />;
+    }
     case "switch":
-      return <Switch label={label} value={value === true} onChange={set} />;
+      return <Switch label={label} value={(value ?? field.usual) === true} onChange={set} />;
     case "text":
       return <TextField label={label} value={`${value ?? ""}`} lines={2} onCommit={set} />;
     case "list": {

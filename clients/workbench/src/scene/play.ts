@@ -1,9 +1,10 @@
-/** Starting and stopping the game, and giving it keys. */
+/** Starting and stopping the game, and giving it input. */
 
 import { signal } from "@preact/signals";
+import type { SendInput } from "../game-input";
 import { call, hasCode, onEvent } from "../host";
 import { toastError } from "../ui";
-import { AUTHORED, engineOf, lacking, PLAY, refreshGame } from "./provider";
+import { AUTHORED, engineOf, game, lacking, PLAY, refreshGame } from "./provider";
 
 export interface ModFailure {
   world: string;
@@ -50,37 +51,17 @@ export function pressButton(button: string): void {
   );
 }
 
-/** Tab and the F keys stay the browser's. */
-const GAME_KEY = /^(Key[A-Z]|Digit\d|Arrow\w+|Space|Enter|Escape|Backspace|(Shift|Control|Alt)(Left|Right))$/;
-
-/** The keys held in a running game. They are named by their place, so WASD is in one spot on every layout. */
-export class GameKeys {
-  private readonly held = new Set<string>();
-  private sent: Promise<unknown> = Promise.resolve();
-
-  press(event: KeyboardEvent): void {
-    const shortcut = event.metaKey || (event.ctrlKey && event.key !== "Control");
-    if (shortcut || !GAME_KEY.test(event.code) || lacking("play_input", worldFor("play_input"))) return;
-    event.preventDefault();
-    if (!event.repeat) {
-      this.held.add(event.code);
-      this.send({ down: [event.code] });
-    }
-  }
-
-  release(event: KeyboardEvent): void {
-    if (this.held.delete(event.code)) this.send({ up: [event.code] });
-  }
-
-  releaseAll(): void {
-    if (this.held.size) this.send({ up: [...this.held] });
-    this.held.clear();
-  }
-
-  /** In order, or a key could be let go before it was pressed, and so stay down. */
-  private send(keys: object): void {
-    this.sent = this.sent
-      .then(() => call("play_input", { ...keys, ...addressed("play_input") }, { frame: true }))
-      .catch((error) => hasCode(error, "WORLD_ENDED") || toastError(error));
-  }
+export function takesInput(): boolean {
+  return !lacking("play_input", worldFor("play_input"));
 }
+
+/** Keys that are let go as a game ends have no game to go to. */
+export const sendInput: SendInput = async (input) => {
+  if (game.peek() === "stopped") return undefined;
+  try {
+    return await call("play_input", { ...input, ...addressed("play_input") }, { frame: true });
+  } catch (error) {
+    if (!hasCode(error, "WORLD_ENDED")) toastError(error);
+    return undefined;
+  }
+};

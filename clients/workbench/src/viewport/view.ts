@@ -8,6 +8,7 @@ import { game } from "../scene/provider";
 import { frameRequests, inspected, selectedIds } from "../scene/selection";
 import { mirror } from "../scene/watch";
 import { toast } from "../ui";
+import { CameraStart } from "./camera-start";
 import { Cameras } from "./cameras";
 import { FrameScheduler } from "./frame-scheduler";
 import { Gizmo } from "./gizmo";
@@ -45,6 +46,7 @@ export class View {
   private readonly gizmo: Gizmo;
   private readonly scheduler = new FrameScheduler(() => batch(() => this.draw()));
   private readonly redraw = this.scheduler.request;
+  private readonly cameraStart = new CameraStart(this.redraw);
   private readonly disposers: (() => void)[];
   private camera: Camera;
   private size = { width: 0, height: 0 };
@@ -149,7 +151,7 @@ export class View {
     }
     this.frameIfDue();
     const [oldest] = graph.withComponent("camera");
-    const gameCamera = wantsGameCamera.value ? oldest : undefined;
+    const gameCamera = wantsGameCamera.value ? this.cameraStart.of(oldest) : undefined;
     const editing = !gameCamera && game.value !== "running";
     const held = editing && !whyReadOnly.value && selectedIds.value.size === 1 ? inspected.value : undefined;
     this.camera = cameras.through(gameCamera);

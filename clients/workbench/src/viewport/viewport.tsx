@@ -1,16 +1,17 @@
 import "./viewport.css";
 import { useSignal } from "@preact/signals";
 import { Box, MonitorX, TriangleAlert, Upload } from "lucide-preact";
-import { useEffect, useLayoutEffect, useMemo, useRef } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
 import { hasCode, isAbsent, messageOf } from "../host";
 import { importModel } from "../scene/edits";
-import { GameKeys, VIEWPORT_ID } from "../scene/play";
+import { VIEWPORT_ID } from "../scene/play";
 import { game } from "../scene/provider";
 import { frameRequests, select } from "../scene/selection";
 import { editSelectionByKey, undoByKey } from "../scene/shortcuts";
 import { sceneProblem } from "../scene/watch";
 import { EmptyState, toastError } from "../ui";
 import { Markers, ModFailures, ScreenUi } from "./overlays";
+import { giveInputToGames } from "./play-input";
 import { tool } from "./settings";
 import { TOOLS, Toolbar } from "./toolbar";
 import { View } from "./view";
@@ -30,14 +31,14 @@ function editByKey(event: KeyboardEvent, view: View | undefined): boolean {
 
 function Canvas({ view, onCanvas }: { view?: View; onCanvas(canvas: HTMLCanvasElement): () => void }) {
   const canvas = useRef<HTMLCanvasElement>(null);
-  const keys = useMemo(() => new GameKeys(), []);
   const press = useRef<PointerEvent | undefined>(undefined);
   useLayoutEffect(() => (canvas.current ? onCanvas(canvas.current) : undefined), []);
+  useLayoutEffect(() => (canvas.current ? giveInputToGames(canvas.current) : undefined), []);
 
   const onClick = (event: MouseEvent) => {
     const from = press.current;
     const still = from && Math.hypot(event.clientX - from.clientX, event.clientY - from.clientY) <= CLICK_PIXELS;
-    // In a running game, a click is how the viewport is given the keys.
+    // In a running game, a click is the game's.
     if (still && game.value !== "running") select(view?.pick(event), event);
   };
   return (
@@ -49,11 +50,7 @@ function Canvas({ view, onCanvas }: { view?: View; onCanvas(canvas: HTMLCanvasEl
       aria-busy={view?.busy.value}
       onPointerDown={(event) => (press.current = view?.onGizmo ? undefined : event)}
       onClick={onClick}
-      onKeyDown={(event) =>
-        game.value === "stopped" ? editByKey(event, view) && event.preventDefault() : keys.press(event)
-      }
-      onKeyUp={(event) => keys.release(event)}
-      onBlur={() => keys.releaseAll()}
+      onKeyDown={(event) => game.value === "stopped" && editByKey(event, view) && event.preventDefault()}
     />
   );
 }

@@ -5,19 +5,19 @@ from pie_contracts.world.scene import CastRay
 from pie_host_game.cameras.rig import arm_end, between, free_part, hidden_in_first_person, is_wall, own_bodies, rig_of
 from pie_host_game.physics.plans import moving_kind, owner_of
 from pie_host_game.physics.vectors import plus, rounded
+from pie_host_world.box_tree import Pace, unhurried
 from pie_host_world.geometry import Geometry
-from pie_host_world.names import resolve
 from pie_host_world.raycast import cast_ray
+from pie_host_world.references import referent
 from pie_host_world.scene import Scene, SceneObject
 from pie_host_world.transforms import WorldSpace
 
 
-def as_play_begins(scene: Scene, item: SceneObject, geometry: Geometry) -> dict[str, SceneObject]:
-    """The objects that will differ in a game's first frame because of this camera. It raises what `resolve` does."""
-    if not ((camera := item.components.camera) and camera.follow):
-        return {}
-    target = resolve(scene, camera.follow)
-    if item in scene.lineage(target):
+def as_play_begins(scene: Scene, key: str, geometry: Geometry, pace: Pace = unhurried) -> dict[str, SceneObject]:
+    """The objects that will differ in a game's first frame because of the camera with this id."""
+    item = scene.objects.get(key)
+    camera = item and item.components.camera
+    if not (item and camera and (target := referent(scene, camera.follow))) or item in scene.lineage(target):
         return {}
     rig, own = rig_of(scene, item, camera, target, geometry), own_bodies(scene, item, target)
 
@@ -27,7 +27,7 @@ def as_play_begins(scene: Scene, item: SceneObject, geometry: Geometry) -> dict[
         return is_solid and body.id not in own and is_wall(scene, body)
 
     def find_wall(start: Vector3, end: Vector3) -> float | None:
-        return cast_ray(scene, CastRay(origin=start, to=end), geometry, only=blocks).distance
+        return cast_ray(scene, CastRay(origin=start, to=end), geometry, pace, only=blocks).distance
 
     pivot, rotation = plus(WorldSpace(scene).position(target), (0.0, rig.look_height, 0.0)), (rig.pitch, rig.yaw, 0.0)
     end = arm_end(pivot, rotation, rig.length)

@@ -1,7 +1,5 @@
 """A gamepad, and the keys that it stands in for."""
 
-from collections import Counter
-
 from pie_contracts.world.input import GamepadInput
 from pie_host_game.input.buttons import Buttons
 from pie_host_game.input.controls import Pair
@@ -17,7 +15,6 @@ class Gamepad:
         self.left_stick: Pair = (0.0, 0.0)
         self.right_stick: Pair = (0.0, 0.0)
         self.buttons = Buttons()
-        self.presses: Counter[str] = Counter()
 
     @property
     def keys(self) -> set[str]:
@@ -26,6 +23,3 @@ class Gamepad:
     def take(self, given: GamepadInput) -> None:
         self.left_stick, self.right_stick = given.left_stick or self.left_stick, given.right_stick or self.right_stick
         self.buttons.press(given.down, given.up, given.tap)
-
-    def change_buttons(self) -> None:
-        self.presses.update(button for button, pressed in self.buttons.advance() if pressed)

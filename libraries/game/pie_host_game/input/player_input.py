@@ -5,12 +5,14 @@ from typing import TYPE_CHECKING
 
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.world.components import ScreenButton
-from pie_contracts.world.frames import WorldEvent
+from pie_contracts.world.frames import FRAMES_A_SECOND, WorldEvent
+from pie_contracts.world.input import SCREEN_CENTER
 from pie_contracts.world.keys import key_named
 from pie_contracts.world.play import PlayInput
 from pie_host_game.cameras.lens import main_camera
+from pie_host_game.input.activity import Activity
 from pie_host_game.input.buttons import MAX_QUEUED, Buttons, Stroke
-from pie_host_game.input.controls import Controls, keys_of, walk_of
+from pie_host_game.input.controls import Controls, Pair, keys_of, walk_of
 from pie_host_game.input.gamepad import Gamepad
 from pie_host_game.input.mouse import Mouse
 from pie_host_game.input.picking import click_event
@@ -20,6 +22,8 @@ from pie_host_world.component_index import in_use
 
 if TYPE_CHECKING:
     from pie_host_game.game import Game
+
+_IDLE = Activity()
 
 
 class PlayerInput:
@@ -33,10 +37,10 @@ class PlayerInput:
         self.held: set[str] = set()
         """The keys that are down, and those that a gamepad or a finger stands in for."""
         self.controls = Controls()
-        self.version = 0
-        """It rises in each frame in which the mouse, the gamepad or a finger may have changed."""
+        self._history: deque[tuple[int, Activity]] = deque(maxlen=FRAMES_A_SECOND)
+        """By frame, for those that had any."""
         self._waiting: deque[PlayInput] = deque()
-        """For those three. They are taken in order, so that a click lands where the pointer then was."""
+        """For the mouse, the gamepad and fingers. In order, so that a click lands where the pointer then was."""
         self._stand_ins: set[str] = set()
         self._pressed: deque[str] = deque()
         """The ids of buttons on the screen. One arrives in each frame, since it may hide the next."""
@@ -56,34 +60,37 @@ class PlayerInput:
 
     def advance(self, game: "Game", frame: int) -> list[WorldEvent]:
         """Begin a frame. Its events are keys, then clicks, and then a button."""
-        mouse, events = self.mouse, []
-        looked = mouse.looked
-        has_others = self._waiting or mouse.buttons.queue or self.gamepad.buttons.queue
-        if has_others:
-            self._take_others(game)
-        if has_others or self.keyboard.queue:
+        events: list[WorldEvent] = []
+        activity = _IDLE
+        if self._waiting or self.mouse.buttons.queue or self.gamepad.buttons.queue:
+            self._history.append((frame, activity := self._take_devices(game)))
+        if activity is not _IDLE or self.keyboard.queue:
             events = [WorldEvent(type="key", frame=frame, started=down, key=key) for key, down in self._change_keys()]
         if game.cameras and not game.paused:
-            game.cameras.turn((mouse.looked[0] - looked[0], mouse.looked[1] - looked[1]), self.gamepad.right_stick)
-        if mouse.clicks:
+            game.cameras.turn(activity.looked, self.gamepad.right_stick)
+        for position in activity.clicks:
             locked = is_pointer_locked(game)
-            for position in mouse.clicks:
-                if locked or self._past_ui or not (front := stopping_click(game.poses.scene, position)):
-                    events.append(click_event(game, frame, position, locked=locked))
-                elif isinstance(front.part, ScreenButton):
-                    self._pressed.append(front.item.id)
-            mouse.clicks.clear()
+            if locked or self._past_ui or not (front := stopping_click(game.poses.scene, position)):
+                events.append(click_event(game, frame, position, locked=locked))
+            elif isinstance(front.part, ScreenButton):
+                self._pressed.append(front.item.id)
         if self._pressed:
             events += press_events(game.poses.scene, frame, self._pressed.popleft())
         return events
 
-    def _take_others(self, game: "Game") -> None:
-        """Up to the first that changes a button or a finger. Any more wait, so that each press lasts a frame."""
+    def activity_in(self, frames: range) -> Activity:
+        total = Activity()
+        for frame, activity in self._history:
+            if frame in frames:
+                total.add(activity)
+        return total
+
+    def _take_devices(self, game: "Game") -> Activity:
+        """Up to the first input that changes a mouse button or a finger. Any more wait, so that each lasts a frame."""
         mouse, gamepad, locked = self.mouse, self.gamepad, is_pointer_locked(game)
-        self.version += 1
-        if mouse.buttons.queue:  # The end of a tap.
-            mouse.change_buttons()
-        while self._waiting and not mouse.buttons.queue and not mouse.clicks:
+        activity = mouse.activity = Activity()
+        mouse.change_buttons()  # The end of a tap.
+        while self._waiting and not (mouse.buttons.queue or activity.mouse_presses):
             given = self._waiting.popleft()
             if given.mouse or given.touches is not None:
                 self._past_ui = given.past_ui
@@ -93,9 +100,10 @@ class PlayerInput:
                 gamepad.take(given.gamepad)
             if given.touches is not None and self.screen.take(given.touches, walking=_has_walker(game)):
                 break
-        if not mouse.clicks:
+        if not activity.mouse_presses:
             mouse.change_buttons()
-        gamepad.change_buttons()
+        activity.gamepad_presses = [button for button, down in gamepad.buttons.advance() if down]
+        return activity
 
     def _change_keys(self) -> list[Stroke]:
         before, strokes = self._stand_ins, self.keyboard.advance()
@@ -118,6 +126,10 @@ def is_pointer_locked(game: "Game") -> bool:
         return False
     wanted = camera.first_person if camera.lock_pointer is None else camera.lock_pointer
     return wanted and not in_use(scene, "button")
+
+
+def pointer_position(game: "Game") -> Pair:
+    return SCREEN_CENTER if is_pointer_locked(game) else game.input.mouse.position
 
 
 def _has_walker(game: "Game") -> bool:

@@ -34,7 +34,7 @@ def find_button(scene: Scene, target: str) -> SceneObject | None:
 def pressable(scene: Scene, target: str) -> SceneObject:
     """The button, if it is shown and not disabled."""
     if not (item := find_button(scene, target)):
-        raise PieError(ErrorCode.NOT_FOUND, f'There is no button "{target[:200]}". {_shown_buttons(scene)}')
+        raise PieError(ErrorCode.NOT_FOUND, f'There is no button "{target[:200]}". {shown_buttons(scene)}')
     if why := _why_not_pressable(scene, item):
         raise _refusal(scene, item, why)
     return item
@@ -95,9 +95,9 @@ def _why_not_pressable(scene: Scene, item: SceneObject) -> str | None:
 
 
 def _refusal(scene: Scene, item: SceneObject, why: str) -> PieError:
-    return PieError(NOT_CLICKABLE, f'The button "{item.name}" cannot be pressed: {why}. {_shown_buttons(scene)}')
+    return PieError(NOT_CLICKABLE, f'The button "{item.name}" cannot be pressed: {why}. {shown_buttons(scene)}')
 
 
-def _shown_buttons(scene: Scene) -> str:
+def shown_buttons(scene: Scene) -> str:
     names = [f'"{item.name}"' for item in in_use(scene, "button")]
     return f"The screen shows {listing(names)}." if names else "The screen shows no button."

@@ -1,11 +1,16 @@
 """What the mods of one world share."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.workers.mods import Budgets
 from pie_contracts.world.frames import FRAMES_A_SECOND, MAX_WATCHED, WORLD_ENDED, Frame, WorldInfo
 from pie_host_game.frames import PartClock
+
+if TYPE_CHECKING:
+    from pie_host_game.game import Game
 
 
 @dataclass
@@ -18,6 +23,8 @@ class FrameState:
     clock: PartClock | None = None
     budgets: Budgets = field(default_factory=Budgets)
     over: bool = False
+    game: "Callable[[], Game] | None" = None
+    """Gives the game, unless the world is an engine's."""
     keys: list[str] = field(default_factory=list)
     places: dict[str, int] = field(default_factory=dict)
     """By object: its place in the world's watch list, which is how a row of poses names it."""

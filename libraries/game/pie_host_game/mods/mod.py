@@ -8,7 +8,7 @@ import time
 from collections import deque
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 from pydantic import ValidationError
 
@@ -19,10 +19,12 @@ from pie_contracts.workers.mods import ModFailed, ModInfo, Phase
 from pie_contracts.workers.trees import ActionResult
 from pie_contracts.world.components import SETTABLE
 from pie_contracts.world.frames import FRAMES_A_SECOND, WORLD_ENDED, Frame
+from pie_contracts.world.input import GamepadButton, MouseButton
 from pie_contracts.world.keys import KEY_NAMES, SPELLINGS
 from pie_host_game.callers import Caller
 from pie_host_game.mods.actions import ModPerformer, RunningActions, Start
 from pie_host_game.mods.calls import ModCall, ModCalls
+from pie_host_game.mods.devices import ABOUT_DEVICES, answer_about_devices
 from pie_host_game.mods.frame_state import FrameState
 from pie_host_game.mods.host import ModHost
 from pie_host_game.mods.pose_queue import PoseQueue
@@ -49,6 +51,7 @@ _API_FILES = (
     "vectors.js",
     "handles.js",
     "sensing.js",
+    "devices.js",
     "ui.js",
     "api.js",
 )
@@ -85,6 +88,7 @@ def _api_source() -> str:
         for name, kind in SETTABLE.items()
     }
     tables = f"const KEYS = new Map({to_json(list(SPELLINGS.items()))}), KEY_NAMES = {to_json(KEY_NAMES)};\n"
+    tables += f"const [MOUSE_BUTTONS, GAMEPAD_BUTTONS] = {to_json([get_args(MouseButton), get_args(GamepadButton)])};\n"
     tables += f"const DEFAULTS = {to_json(defaults)};\n"
     return f'(() => {{ "use strict";\n{tables}{ACTIONS_SOURCE}{"".join(parts)}}})()'
 
@@ -112,6 +116,7 @@ class Mod:
         self._performers: list[ModPerformer] = []
         self._written: list[bytes] = []
         self._frame = world.frame
+        self._turn_before = world.frame
         self._next_timer: float | None = None
         self._script_ms = 0.0
         self._returned = self._stopping = self._wants_poses = False
@@ -187,6 +192,7 @@ class Mod:
         if self.state != "running" or self._stopping:
             return []
         self._busy, began, self._script_ms = True, time.perf_counter(), 0
+        self._turn_before = self._frame if "game_update" in self._hooks else frame.frame - 1
         try:
             if self._runs.abandoned:
                 await self._send_actions(None, [], [])
@@ -238,6 +244,9 @@ class Mod:
         contacts = [event for event in frame.events if _CONTACT_HOOKS.get(event.type) in self._hooks]
         if keys:
             await self._step("key", self._world.budgets.key_ms, "key", keys, settle=False)
+        clicks = [event for event in frame.events if event.type == "click" and "game_onClick" in self._hooks]
+        if clicks and not self._stopping:
+            await self._step("key", self._world.budgets.key_ms, "click", clicks, settle=False)
         for event in frame.events if "game_onButton" in self._hooks else ():
             if event.type == "button" and event.a and not self._stopping:
                 self._wants_poses = True
@@ -298,6 +307,9 @@ class Mod:
     def _answer_at_once(self, question: str) -> str:
         try:
             request = ModCall.model_validate_json(question)
+            if request.name == ABOUT_DEVICES and self._world.game:
+                frames = range(self._turn_before + 1, self._world.frame + 1)
+                return to_json({"value": answer_about_devices(self._world.game(), request.arguments, frames)})
             self._wants_poses |= request.handles
             return to_json({"value": self._calls.answer_at_once(request)})
         except ValidationError as error:

@@ -24,6 +24,7 @@ from pie_contracts.world.frames import MAX_UNREAD_EVENTS, Order, WorldEvent
 from pie_contracts.world.screenshot import Screenshot
 from pie_host_game.callers import Caller
 from pie_host_game.frames import Participant
+from pie_host_game.playtests.pointing import input_to_point_at
 from pie_host_game.running import RunningGame
 from pie_host_game.scripts.ctx_handlers import Handler
 from pie_host_game.scripts.script_run import ScriptRun
@@ -70,6 +71,7 @@ class PlaytestMonitor:
             "begin": self._begin,
             "asserted": self._note_assertion,
             "events": self._matching_events,
+            "aim": self._aim,
             "expect": self._expect,
             "settle": self._settle,
             "screenshot": self._scripts_screenshot,
@@ -171,6 +173,9 @@ class PlaytestMonitor:
                 if error.code != ErrorCode.AMBIGUOUS:
                     raise
         return list(filter(wanted.matches, self._events))
+
+    async def _aim(self, target: object) -> JsonObject:
+        return input_to_point_at(self._running.game, target).model_dump(exclude_defaults=True)
 
     async def _expect(self, place: object) -> None:
         self._expectations.append(str(place))

@@ -18,7 +18,7 @@ from pie_host_game.scripts.runner import run_script
 from pie_host_game.scripts.script_run import ScriptRun
 from pie_host_game.tool_calls import ToolCall
 
-_CTX = Path(__file__).with_name("ctx.js").read_text("utf-8")
+_CTX = "".join(Path(__file__).with_name(name).read_text("utf-8") for name in ("ctx.js", "devices.js"))
 _STEP_MS = 2000
 
 

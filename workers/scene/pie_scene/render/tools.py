@@ -9,8 +9,19 @@ import trio
 
 from pie_contracts import Category, ErrorCode, PieError, Risk
 from pie_contracts.agent.messages import Image, Text
+from pie_contracts.bus.wire import AUTHORED
 from pie_contracts.wording import counted, listing
-from pie_contracts.world.screenshot import KeepScreenshot, SavedScreenshot, SaveScreenshot, Screenshot, TakeScreenshot
+from pie_contracts.world.scene import InLevel
+from pie_contracts.world.screenshot import (
+    CameraStart,
+    KeepScreenshot,
+    SavedScreenshot,
+    SaveScreenshot,
+    Screenshot,
+    TakeScreenshot,
+)
+from pie_host_game.cameras.in_level import as_play_begins
+from pie_host_game.cameras.lens import main_camera
 from pie_host_process.tasks import background
 from pie_host_project.files.path_guard import confirm_write, resolve_inside
 from pie_host_world.media import lost_media, media_users
@@ -20,6 +31,7 @@ from pie_scene.assets.media import ProjectMedia
 from pie_scene.render.protocol import Drawn, DrawRequest
 from pie_scene.render.recent import RecentScreenshots
 from pie_scene.render.renderer import DRAW_SECONDS, Renderer
+from pie_scene.spatial_queries import query_shapes
 from pie_scene.state import WorkerState
 from pie_sdk import Call, tool
 
@@ -70,7 +82,8 @@ class ScreenshotTools:
             target=target.id if target else None,
             view=args.view or "three-quarter",
         )
-        drawn = await self._renderer.draw(request, objects := list(scene.objects.values()))
+        followed = await self._as_play_begins(call, camera)
+        drawn = await self._renderer.draw(request, objects := list((scene.objects | followed).values()))
         drawn.warnings += await trio.to_thread.run_sync(self._lost_media, objects, call)
         path = (await _saved(request.output, args.path, call)).path
         summary = f"A {args.width}x{args.height} picture {viewpoint}, with {_contents(drawn)}."
@@ -105,6 +118,23 @@ class ScreenshotTools:
         await self._state.write_file(call, path, args.path, picture, saved)
         return saved
 
+    @tool(kind="rpc", read_only=True, summed=True)
+    async def scene_camera_start(self, args: InLevel, call: Call) -> CameraStart:
+        """Where a level's first camera will be as play begins, if it follows an object."""
+        camera = main_camera(await self._state.world(call).scene())
+        placed = camera and (await self._as_play_begins(call, camera)).get(camera.id)
+        return (
+            CameraStart(id=placed.id, position=placed.position, rotation=placed.rotation) if placed else CameraStart()
+        )
+
+    async def _as_play_begins(self, call: Call, camera: SceneObject | None) -> dict[str, SceneObject]:
+        """A game has placed its cameras itself."""
+        if not (
+            call.stamp.world == AUTHORED and camera and camera.components.camera and camera.components.camera.follow
+        ):
+            return {}
+        return await query_shapes(self._state.world(call), as_play_begins, camera.id, self._state.geometry)
+
     def _lost_media(self, objects: list[SceneObject], call: Call) -> list[str]:
         media = ProjectMedia(self._state.project, call.stamp, {use.path for use in media_users(objects)})
         return [failure.message for failure in islice(lost_media(objects, media.check), _MAX_LOST_MEDIA)]
@@ -132,8 +162,7 @@ def _camera(scene: Scene, args: TakeScreenshot) -> SceneObject | None:
             advice = "To look at it, give it as `target`."
             raise PieError(ErrorCode.INVALID_ARGUMENTS, f'camera: "{item.name}" has no camera component. {advice}')
         return item
-    enabled = (item for item in scene.objects.values() if (lens := item.components.camera) and lens.enabled)
-    return min(filter(scene.is_active, enabled), key=lambda item: item.rank, default=None)
+    return main_camera(scene)
 
 
 def _framing(scene: Scene, target: SceneObject | None, args: TakeScreenshot) -> str:

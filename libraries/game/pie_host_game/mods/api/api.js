@@ -47,6 +47,9 @@ const api = {
   get frame() { return frame; },
   get time() { return frame / FRAMES_A_SECOND; },
   get keys() { return held; },
+  get mouse() { return mouse; },
+  get gamepad() { return gamepad; },
+  get touches() { return touches(); },
   isDown(key, another) {
     if (typeof another === "string") throw new TypeError('api.isDown takes one key. For several, use ["w", "up"].some(api.isDown).');
     return Array.prototype.includes.call(held, keyNamed(key));
@@ -124,6 +127,7 @@ async function runBetweenFrames(phase, hook) {
 
 function init() {
   hooks = findHooks();
+  if (hooks.game_onClick) checkBuiltIn("game_onClick");
   __pie.notify("hooks", Object.keys(hooks));
   return hooks.game_init?.(api);
 }
@@ -162,6 +166,7 @@ const HANDLERS = {
   },
   init: () => runBetweenFrames("init", init),
   key: (keys) => keys.forEach((key) => runHook("key", hooks.game_onKey, key)),
+  click: (events) => events.forEach(click),
   button: (object) => runHook("button", hooks.game_onButton, { __proto__: PRESS, button: pressedButton(object) }),
   contact: (events) => events.forEach(touch),
   update: (dt) => runHook("update", hooks.game_update, dt),

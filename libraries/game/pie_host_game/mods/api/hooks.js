@@ -3,6 +3,7 @@ const HOOKS = {
   game_init: { parameters: ["api"], alike: /^(init|initiali[sz]e|start|ready|awake|setup|load|create)$/ },
   game_update: { parameters: ["api", "dt"], alike: /^((fixed|late)?update|tick|frame|(physics)?process|loop|step)$/ },
   game_onKey: { parameters: ["api", "key"], alike: /^(key(down|up|press|pressed|release|released)?|input)$/ },
+  game_onClick: { parameters: ["api", "{ object, point }"], alike: /^(click|(mouse|pointer)(down|click|pressed))$/ },
   game_onButton: { parameters: ["api", "{ button }"], alike: /^button(s|down|press|pressed|click|clicked)?$/ },
   game_onCollision: { parameters: ["api", "{ a, b, started }"], alike: /^(colli(sion|de)(enter|exit|stay)?([23]d)?|contact|hit)$/ },
   game_onTrigger: { parameters: ["api", "{ trigger, other, started }"], alike: /^(trigger(enter|exit|stay)?([23]d)?|(body|area)(entered|exited))$/ },
