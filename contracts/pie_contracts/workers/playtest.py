@@ -12,6 +12,10 @@ from pie_contracts.world.play import Seed
 ASSERTION_FAILED = "ASSERTION_FAILED"
 PLAYTESTS_FOLDER = "pie/playtests"
 MAX_SCREENSHOTS = 12
+PAUSED_MINUTES = 30
+"""How long the world of a playtest with `pauseAt` is kept, at most."""
+
+PauseAt = Annotated[int, Field(ge=0)] | Literal["failure"]
 
 
 class RunPlaytest(Arguments):
@@ -25,6 +29,9 @@ class RunPlaytest(Arguments):
     max_frames: int = Field(default=7200, ge=1, le=216_000, description="There are 60 in a second.")
     screenshots: list[Annotated[int, Field(ge=0)]] = Field(
         default_factory=list, max_length=MAX_SCREENSHOTS, description="Frames to see. A failure is always shown."
+    )
+    pause_at: PauseAt | None = Field(
+        default=None, description='A frame, or "failure". It stops there, and leaves its `world` for any scene tool.'
     )
 
     _has_one_origin = either("path", "script")
@@ -62,12 +69,27 @@ class PlayScript(Arguments):
     args: JsonObject
     max_frames: int = Field(ge=1, le=216_000)
     screenshots: list[Annotated[int, Field(ge=0)]] = Field(max_length=MAX_SCREENSHOTS)
+    pause_at: PauseAt | None = None
 
 
 class Picture(Model):
     """A screenshot with its image."""
 
     shot: Shot
+    image: Image
+
+
+class Filmstrip(Model):
+    """One picture of several frames from before a playtest failed."""
+
+    frames: list[int]
+    path: str = Field(description="The PNG file, which the host keeps for a while.")
+
+
+class DrawnFilmstrip(Model):
+    """The result of `scene_world_filmstrip`."""
+
+    filmstrip: Filmstrip
     image: Image
 
 
@@ -82,14 +104,20 @@ class PlaytestOutcome(Model):
     logs: list[str] = Field(default_factory=list)
     pictures: list[Picture] = Field(default_factory=list)
     warnings: list[str] = Field(default_factory=list)
+    paused: bool = Field(default=False, description="The script was stopped at `pauseAt`.")
+    world: str | None = Field(default=None, description="If it is to be left for inspection.")
+    last_events: list[str] | None = None
+    contacts: list[str] | None = None
+    film: DrawnFilmstrip | None = None
     mod_paths: list[str] = Field(default_factory=list, description="Of the mods that ran.")
 
 
 class PlaytestResult(ToolOutput):
-    """`content` has a report, and then the image of each of `screenshots`, in order."""
+    """`content` has a report, and then the image of each of `screenshots`, in order, and of any `filmstrip`."""
 
     name: str
-    verdict: Literal["passed", "failed"]
+    verdict: Literal["passed", "failed", "paused"] = Field(description="It is paused only with `pauseAt`.")
+    world: str | None = Field(default=None, description="With `pauseAt`: the copy that is left to inspect.")
     summary: str
     level: str
     revision: str = Field(description="As `scene_game_revision` gave it at the start. The verdict is about that one.")
@@ -99,6 +127,9 @@ class PlaytestResult(ToolOutput):
     failure: PlaytestFailure | None = None
     result: Any = Field(default=None, description="What `run` returned.")
     logs: list[str] = Field(description="The script's, and then each mod's.")
+    last_events: list[str] | None = Field(default=None, description="In words, if it failed or paused.")
+    contacts: list[str] | None = Field(default=None, description="Likewise: what touched what at the end.")
     screenshots: list[Shot]
+    filmstrip: Filmstrip | None = None
     warnings: list[str]
     duration_ms: int

@@ -21,6 +21,7 @@ from pie_host_game.game_frames import GameFrames, state_of
 from pie_host_game.host import GameHost
 from pie_host_game.mods.host import ModFiles, Offering
 from pie_host_game.mods.world import ModWorld
+from pie_host_game.playtests.film import Still
 from pie_host_game.tasks import Tasks, until
 from pie_host_game.tool_calls import GameCaller, ToolTable
 from pie_host_game.trees.offers import Offer, Offers, Performer, by_name
@@ -51,6 +52,8 @@ class RunningGame:
         self.trees = TreeWorld(name, FrameTime(Participant(frames, Order.TREES)), seed, Offers(), tasks)
         self.tree_problems: list[str] = []
         self.has_playtest = False
+        self.stills: list[Still] = []
+        """Of a playtest that has failed, for its filmstrip."""
         self.call_numbers = itertools.count(1)
         self._tree_tools = TreeTools(self.trees)
         actions = SceneActions(frames, self.trees.receive)

@@ -16,7 +16,7 @@ from pie_cli.subcommand import subcommand
 from pie_cli.terminal import show, show_outcome, tell
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.agent.messages import Image
-from pie_contracts.workers.playtest import PLAYTESTS_FOLDER, PlaytestResult
+from pie_contracts.workers.playtest import PLAYTESTS_FOLDER, Filmstrip, PlaytestResult, Shot
 from pie_host_project import trust
 from pie_host_project.discovery import host_around, project_around, running_hosts
 from pie_host_project.files.scripts import read_script, scripts_in
@@ -158,8 +158,12 @@ async def _require_workers(client: Client) -> None:
 def _save_screenshots(result: PlaytestResult, folder: Path) -> None:
     images = [block for block in result.content if isinstance(block, Image)]
     names: list[str] = []
-    for shot, image in zip(result.screenshots, images, strict=True):
-        name = f"{Path(result.name).stem}-seed{result.seed}-{'failure' if shot.of_failure else f'frame{shot.frame}'}"
+    pictures: list[tuple[str, Shot | Filmstrip]] = [
+        ("failure" if shot.of_failure else f"frame{shot.frame}", shot) for shot in result.screenshots
+    ]
+    pictures += [("filmstrip", result.filmstrip)] if result.filmstrip else []
+    for (label, shot), image in zip(pictures, images, strict=True):
+        name = f"{Path(result.name).stem}-seed{result.seed}-{label}"
         path = folder.resolve() / f"{name}{f'-{names.count(name) + 1}' if name in names else ''}.png"
         names.append(name)
         folder.mkdir(parents=True, exist_ok=True)
@@ -174,6 +178,9 @@ def _show(run: Run) -> None:
     show(f"{'FAIL' if result.failure else 'PASS'}  {result.summary}")
     details = [*result.warnings, *(f"Frame {shot.frame}: {shot.path}" for shot in result.screenshots)]
     if result.failure:
+        details += [f"Filmstrip: {result.filmstrip.path}"] if result.filmstrip else []
+        details += [f"Contact: {line}" for line in result.contacts or ()]
+        details += [f"Event: {line}" for line in result.last_events or ()]
         details += [f"Log: {line}" for line in result.logs[-_LOGS_SHOWN:]]
     else:
         details.append(f"stateHash {result.state_hash}, {result.duration_ms / 1000:.1f} s")

@@ -52,7 +52,7 @@ def _add_case(suite: Element, run: Run) -> None:
     if result.failure:
         _add(case, "failure", result.summary, type=result.failure.code, message=result.failure.message)
     lines = [*result.logs, *result.warnings, *([f"stateHash {result.state_hash}"] if result.state_hash else [])]
-    lines += [f"[[ATTACHMENT|{shot.path}]]" for shot in result.screenshots]
+    lines += [f"[[ATTACHMENT|{shot.path}]]" for shot in [*result.screenshots, result.filmstrip] if shot]
     _add(case, "system-out", "\n".join(lines))
 
 

@@ -13,6 +13,9 @@ interface Verdict {
   revision?: string;
   logs?: string[];
   warnings?: string[];
+  contacts?: string[];
+  lastEvents?: string[];
+  filmstrip?: { frames: number[] };
   durationMs?: number;
   content?: { type: string; data?: string; mimeType?: string }[];
 }
@@ -51,17 +54,24 @@ const BADGES = { passed: <Badge tone="success">Passed</Badge>, failed: <Badge to
 
 function Report({ verdict }: { verdict: Verdict }) {
   const { summary, logs = [], warnings = [], content = [] } = verdict;
-  const picture = content.findLast((part) => part.mimeType === "image/png");
+  const pictures = content.filter((part) => part.mimeType === "image/png");
+  const film = verdict.filmstrip && pictures.pop();
+  const picture = pictures.at(-1);
+  const lists = { Contacts: verdict.contacts ?? [], "Last events": verdict.lastEvents ?? [], Log: logs };
   return (
     <div class="playtest-report">
       {verdict.verdict === "failed" ? <Note tone="danger">{summary}</Note> : <p class="muted">{summary}</p>}
       {warnings.length > 0 && <Note tone="warning">{warnings.join("\n")}</Note>}
       {picture && <img src={`data:image/png;base64,${picture.data}`} alt="The game when the playtest failed" />}
-      {logs.length > 0 && (
-        <details>
-          <summary class="muted">Log</summary>
-          <pre>{logs.join("\n")}</pre>
-        </details>
+      {film && <img src={`data:image/png;base64,${film.data}`} alt="Some frames from before that" />}
+      {Object.entries(lists).map(
+        ([title, lines]) =>
+          lines.length > 0 && (
+            <details key={title}>
+              <summary class="muted">{title}</summary>
+              <pre>{lines.join("\n")}</pre>
+            </details>
+          ),
       )}
     </div>
   );

@@ -1,6 +1,7 @@
 """What happens around a playtest's script: the clock is moved, events are noted and pictures are taken."""
 
 import contextlib
+import math
 from collections import deque
 from collections.abc import Awaitable, Callable
 from typing import Any, Literal
@@ -14,6 +15,7 @@ from pie_contracts.errors import Failure, says_failed
 from pie_contracts.workers.playtest import (
     ASSERTION_FAILED,
     MAX_SCREENSHOTS,
+    DrawnFilmstrip,
     Picture,
     PlayScript,
     PlaytestOutcome,
@@ -24,6 +26,8 @@ from pie_contracts.world.frames import MAX_UNREAD_EVENTS, Order, WorldEvent
 from pie_contracts.world.screenshot import Screenshot
 from pie_host_game.callers import Caller
 from pie_host_game.frames import Participant
+from pie_host_game.playtests.evidence import contacts, last_events
+from pie_host_game.playtests.film import Film
 from pie_host_game.playtests.pointing import input_to_point_at
 from pie_host_game.running import RunningGame
 from pie_host_game.scripts.ctx_handlers import Handler
@@ -50,6 +54,8 @@ class _EventFilter(Arguments):
 class PlaytestMonitor:
     """Runs beside a playtest. It takes its turn in a frame just before the script, if it has something to do."""
 
+    _clock: Participant
+
     def __init__(
         self, running: RunningGame, request: PlayScript, script: ScriptRun, caller: Caller, outcome: PlaytestOutcome
     ) -> None:
@@ -60,6 +66,10 @@ class PlaytestMonitor:
         self._screenshot_frames = deque(sorted(set(request.screenshots)))
         self._events: deque[WorldEvent] = deque(maxlen=MAX_UNREAD_EVENTS)
         self._expectations: list[str] = []
+        self._film = Film()
+        self._pause_frame = request.pause_at if isinstance(request.pause_at, int) else math.inf
+        self._pause = PieError(ErrorCode.CANCELLED, "The playtest has paused.")
+        """It stops the script as a failure would, and is none."""
         self._begun = False
         self._reviewed = False
         """From then on the mods are unloaded, so what the copy goes on to do says nothing about the game."""
@@ -79,16 +89,19 @@ class PlaytestMonitor:
 
     async def begin(self, stack: contextlib.ExitStack) -> None:
         """It goes on until the stack is closed."""
-        clock = Participant(self._running.frames, Order.SCRIPTS - 1, events=True)
+        clock = self._clock = Participant(self._running.frames, Order.SCRIPTS - 1, events=True)
         stack.callback(clock.close)
-        await self._screenshot_if_due(0)
+        await self._take_turn(0)
         work = self._failing_the_script(lambda: self._watch(clock)), self._failing_the_script(self._move_clock)
         stack.enter_context(self._running.tasks.beside(*work))
 
     async def finish(self) -> None:
         """Make the final checks. The script still has its turn, so the world is as the script left it."""
         task, frame = self._script, self._running.frames.clock.frame
-        if self._expectations:
+        self._report.paused = task.error is self._pause
+        if self._report.paused:
+            task.error = None
+        elif self._expectations:
             advice = "The script ended in the middle of a ctx.waitUntil."
             task.fail(PieError(ASSERTION_FAILED, f"{advice} {self._expectations[0]}"))
         self._report.frames, self._report.state_hash = frame, state_hash(self._running.game.poses.flush())
@@ -100,8 +113,12 @@ class PlaytestMonitor:
             task.fail(PieError(ASSERTION_FAILED, f"`run` returned {bounded(task.result)}. {advice}"))
         self._review(task)
         self._reviewed = True
-        if task.error:
-            await self._try_picture(frame, of_failure=True)
+        if task.error or self._report.paused:
+            self._events += self._clock.schedule.events  # A mod's failure leaves nobody a turn to hear of them.
+            game = self._running.game
+            self._report.last_events, self._report.contacts = last_events(game, self._events), contacts(game)
+        if task.error and await self._try_picture(frame, of_failure=True):
+            await self._try_filmstrip(frame)
 
     def _review(self, task: ScriptRun) -> None:
         """A part of the game that failed is the likely cause of whatever the script found, so it is told first."""
@@ -124,23 +141,41 @@ class PlaytestMonitor:
         await self._running.frames.step(self._request.max_frames)
 
     async def _watch(self, clock: Participant) -> None:
-        while True:
-            frame = await clock.next(self._screenshot_frames[0] if self._screenshot_frames else None)
+        while self._script.error is not self._pause:
+            shot = self._screenshot_frames[0] if self._screenshot_frames else math.inf
+            frame = await clock.next(int(min(shot, self._film.due, self._pause_frame)))
             if (excess := len(self._events) + len(frame.events) - MAX_UNREAD_EVENTS) > 0:
                 self._lost_until = self._events[min(excess, len(self._events)) - 1].frame if self._events else 0
             self._events += frame.events
-            await self._screenshot_if_due(frame.frame)
+            await self._take_turn(frame.frame)
 
-    async def _screenshot_if_due(self, frame: int) -> None:
+    async def _take_turn(self, frame: int) -> None:
+        """After a pause it never ends its turn, so the world stands still."""
+        if frame == self._film.due:
+            self._film.take(self._running.game)
         if self._screenshot_frames and self._screenshot_frames[0] == frame:
             await self._try_picture(self._screenshot_frames.popleft())
+        if frame == self._pause_frame:
+            self._script.fail(self._pause)
 
-    async def _try_picture(self, frame: int, *, of_failure: bool = False) -> None:
+    async def _try_picture(self, frame: int, *, of_failure: bool = False) -> bool:
         """Whether there can be a picture does not change the verdict."""
         try:
             await self._picture(frame, {}, of_failure=of_failure)
         except PieError as error:
             self._report.warnings.append(f"There is no picture of frame {frame}. {error.message}")
+            return False
+        return True
+
+    async def _try_filmstrip(self, frame: int) -> None:
+        running = self._running
+        running.stills = self._film.before(frame)
+        try:
+            if len(running.stills) > 1:
+                drawn = await running.host.own.call("scene_world_filmstrip", {"world": running.name})
+                self._report.film = DrawnFilmstrip.model_validate(drawn)
+        except PieError as error:
+            self._report.warnings.append(f"There is no filmstrip. {error.message}")
 
     async def _picture(self, frame: int, options: JsonObject, *, of_failure: bool = False) -> Shot:
         taken = Screenshot.model_validate(await self._caller.call("scene_screenshot", _PICTURE_SIZE | options))

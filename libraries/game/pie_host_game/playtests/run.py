@@ -43,12 +43,19 @@ async def run_playtest(running: RunningGame, request: PlayScript, call: ToolCall
             script.fail(refusal)
         running.frames.check_running()  # Its end says nothing about the game.
         await monitor.finish()
-        mods = [mod for name in list(running.mods.mods) if (mod := await running.mods.unload(name))]
+        if request.pause_at is not None and (outcome.paused or script.error):
+            mods = list(running.mods.mods.values())  # They stay, so that the game can be stepped on.
+        else:
+            mods = [mod for name in list(running.mods.mods) if (mod := await running.mods.unload(name))]
     error = script.error
     # A mod that fails takes its actions from the trees, which may say so before it does.
     failed = next((mod.failure for mod in mods if mod.failure), None)
     if failed and (not error or (error.code == TREE_FAILED and failed.phase != "dispose")):
         error = PieError(MOD_FAILED, failed.sentence)
+    if isinstance(request.pause_at, int) and not (outcome.paused or error):
+        outcome.warnings.append(f"It ended before frame {request.pause_at:,}, and its mods have been unloaded.")
+    if isinstance(request.pause_at, int) or (request.pause_at and error):
+        outcome.world = running.name
     infos = [mod.info() for mod in mods]
     outcome.error, outcome.result = error.failure() if error else None, script.result
     outcome.mod_paths = [mod.path for mod in infos if mod.path]

@@ -12,7 +12,7 @@ from PIL import Image
 from pie_host_storage.atomic import write_atomically
 from pie_host_world.scene import Scene, SceneObject
 from pie_scene.assets.import_export import load_model
-from pie_scene.render.drawing import filling, overlay, painting, picture, triangles
+from pie_scene.render.drawing import filling, lettering, painting, picture, triangles
 from pie_scene.render.protocol import DrawRequest
 from pie_scene.render.recent import KEPT, RecentScreenshots
 
@@ -248,8 +248,34 @@ def test_text_is_drawn_at_its_anchor_unless_it_is_not_wanted(shoot):
     assert not shoot(eye(), label("Hi", enabled=False)).pixels.any()
 
 
+def test_a_bar_is_filled_to_its_value_over_a_picture_that_keeps_its_shape(shoot, tmp_path):
+    Image.new("RGB", (4, 2), BLUE).save(tmp_path / "logo.png")
+    bar = {"value": 1, "max": 4, "anchor": "center", "width": 720, "height": 90, "color": "#ff0000"}
+    logo = thing("Logo", components={"image": {"path": "logo.png", "width": 720}})
+    shot = shoot(eye(), thing("Bar", components={"bar": bar | {"background": "#00ff00"}}), logo)
+    assert [shot.at(-2.5), shot.at(-1.5), shot.at(0, 1.5), shot.at(0, 2.5)] == [RED, GREEN, BLUE, BLACK]
+
+
+def test_a_menu_goes_with_its_parent_and_is_left_out_of_a_framed_picture(shoot):
+    button = thing("Go", parent="Menu", components={"button": {"background": "#ff0000", "width": 400, "height": 200}})
+    backdrop = {"image": {"color": "#0000ff"}}
+    shot = shoot(eye(), thing("Menu", components=backdrop), button)
+    assert (shot.at(1.5), shot.at(-3.9, 3.9)) == (RED, BLUE)
+    assert not shoot(eye(), thing("Menu", components=backdrop, active=False), button).pixels.any()
+    framed = shoot(thing("Box", "cube", "#00ff00"), thing("Menu", components=backdrop), button, target="Box")
+    assert (framed.share(0), "left out" in framed.drawn.warnings[0]) == (0, True)
+
+
+@pytest.mark.parametrize(("fields", "shown"), [({}, True), ({"active": False}, False), ({"at": (2, -2, 9)}, False)])
+def test_a_bar_follows_the_top_of_an_object_while_that_is_in_view(shoot, fields, shown):
+    orc = thing("Orc", "cube", "#000000", scale=(1, 3, 1), **{"at": (2, -2, 0)} | fields)
+    bar = thing("Bar", components={"bar": {"follow": "Orc", "width": 90, "height": 45, "color": "#ff0000"}})
+    shot = shoot(eye(), orc, bar)
+    assert (shot.at(2, -0.2) == RED, 0 < shot.share(0) < 0.01) == (shown, shown)
+
+
 def test_characters_that_no_font_has_are_named(shoot, monkeypatch):
-    monkeypatch.setattr(overlay, "_FONTS", ("", "no-such-font.ttf"))
+    monkeypatch.setattr(lettering, "_FONTS", ("", "no-such-font.ttf"))
     assert "'你好'" in shoot(label("Hi 你好")).drawn.warnings[0]
 
 

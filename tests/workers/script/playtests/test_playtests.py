@@ -125,6 +125,39 @@ async def test_a_failure_says_its_code_frame_and_line(host, body, code, frame, l
     assert text in failure["message"]
 
 
+async def test_a_failure_shows_its_contacts_events_and_a_filmstrip_and_can_leave_its_world(host):
+    body = """await ctx.edit({ action: "create", name: "Wall", position: [-3, 1, 0], components: { collider: {} } });
+        await ctx.hold("a", 40);
+        ctx.assert(false, "Stuck");"""
+    result = await play(host, body, pauseAt="failure")
+    assert result["verdict"] == "failed"
+    assert '"Wall" (solid but not drawn' in result["contacts"][0]
+    assert result["lastEvents"][0] == 'frame 1: key "a" down'
+    assert result["lastEvents"][-1].endswith('"Hero" and "Wall" collide')
+    assert result["filmstrip"]["frames"] == [0, 15, 30]
+    assert [block["type"] for block in result["content"]] == ["text", "image", "image"]
+    info = await host.call("world_info", {"world": result["world"], "hash": True})
+    assert (info["frame"], info["stateHash"]) == (40, result["stateHash"])
+    await host.call("play_stop")
+    await refused(host.call("world_info", {"world": result["world"]}), "WORLD_ENDED")
+
+
+async def test_a_paused_playtest_has_not_passed_and_its_world_goes_on_until_the_next_one(host):
+    write_mod(host, "function game_update(api) { if (api.frame === 12) api.log('Still here'); }")
+    body = 'await ctx.hold("d", 50); ctx.assert(true);'
+    first, second = await play(host, body, pauseAt=0), await play(host, body, pauseAt=10)
+    assert [(each["verdict"], each["frames"]) for each in (first, second)] == [("paused", 0), ("paused", 10)]
+    await refused(host.call("world_info", {"world": first["world"]}), "WORLD_ENDED")
+    where = {"world": second["world"]}
+    assert second["world"] in second["content"][0]["text"]
+    assert (await host.call("scene_object_inspect", {"target": "Hero"} | where))["position"][0] == pytest.approx(1)
+    assert (await host.call("play_step", {"frames": 2} | where))["frame"] == 12
+    assert (await host.call("mod_list", where))["mods"][0]["logs"] == ["Still here"]
+    await host.call("play_stop", where)
+    passed = await play(host, body, pauseAt="failure")
+    assert (passed["verdict"], passed.keys() & {"world", "filmstrip", "lastEvents"}) == ("passed", set())
+
+
 async def test_a_mod_that_throws_fails_the_playtest_at_its_frame(host):
     write_mod(host, "function game_update(api) {\n  if (api.frame === 13) api.log('Now'), api.nothing();\n}")
     result = await play(host, "await ctx.waitFrames(1000);")

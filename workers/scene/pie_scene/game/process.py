@@ -87,6 +87,8 @@ class GameProcess:
             return running.game.change(request.edit)
         if request == "objects":
             return pack_scene(await self._server.scene())
+        if request == "stills":
+            return [(still.frame, pack_scene(still.scene)) for still in running.stills]
         running.resume()
         return running.state()
 

@@ -36,7 +36,7 @@ class Stop(NamedTuple):
     cause: str
 
 
-Request = Start | Change | Stop | Literal["resume", "objects"]
+Request = Start | Change | Stop | Literal["resume", "objects", "stills"]
 
 
 class Reply(NamedTuple):

@@ -15,7 +15,7 @@ from pie_contracts.bus.games import ReleaseGame
 from pie_contracts.bus.wire import AUTHORED, PLAY, Facts
 from pie_contracts.errors import Failure
 from pie_contracts.workers.mods import MOD_FAILED, MODS_FOLDER, ModFailed
-from pie_contracts.workers.playtest import PLAYTESTS_FOLDER
+from pie_contracts.workers.playtest import PAUSED_MINUTES, PLAYTESTS_FOLDER
 from pie_contracts.workers.trees import TREES_FOLDER
 from pie_contracts.world.play import WORLD_STARTED, WORLD_STOPPED
 from pie_host_game.frames import world_ended
@@ -50,6 +50,8 @@ class Copies:
         self._processes = GameProcesses(state.project, state.context.state, nursery)
         self._starting: list[str] = []
         self._changes = Changes()
+        self.kept: Copy | None = None
+        """The copy of a playtest that has been left to inspect."""
         clear_overlays(state.context.state)  # Copies end with their worker, however it ends.
         has_a_game = any(scripts_in(state.project / folder) for folder in (MODS_FOLDER, PLAYTESTS_FOLDER))
         nursery.start_soon(partial(self._processes.keep_spare, wanted=has_a_game))
@@ -95,6 +97,19 @@ class Copies:
             raise
         return world
 
+    def keep(self, world: Copy) -> None:
+        """It outlasts its playtest, until it is stopped, another is kept, or it has been kept for long."""
+
+        async def expire() -> None:
+            with trio.move_on_after(60 * PAUSED_MINUTES):
+                await world.ended.wait()
+            self.close(world, f"it had been left paused for {PAUSED_MINUTES} minutes. Run the playtest again")
+
+        if self.kept and self.kept is not world:
+            self.close(self.kept, "a later playtest with `pauseAt` has taken its place")
+        self.kept = world
+        self._nursery.start_soon(expire)
+
     async def check_no_engine(self, name: str, *worlds: str) -> None:
         """Refuse to copy a level that an engine has. The kernel routes by world, so it lets such a call through."""
         if engine := await self._state.engine_in(*worlds):
@@ -132,6 +147,8 @@ class Copies:
         error = world_ended(world.name, cause)
         world.mark_ended(Failure(code=error.code, message=error.message, details=details or {}))
         world.process.is_stopping = True
+        if self.kept is world:
+            self.kept = None
         self._nursery.start_soon(self._release, world, cause)
         if is_playtest(world.name):
             clear_overlays(self._state.context.state, world.name)

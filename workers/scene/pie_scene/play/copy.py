@@ -60,6 +60,11 @@ class Copy:
         """As it is now. It does not follow the game."""
         return await trio.to_thread.run_sync(unpack_scene, cast(bytes, await self.ask("objects")))
 
+    async def stills(self) -> list[tuple[int, Scene]]:
+        """Of a playtest that has failed: some earlier states, by frame."""
+        packed = cast(list[tuple[int, bytes]], await self.ask("stills"))
+        return [(frame, await trio.to_thread.run_sync(unpack_scene, objects)) for frame, objects in packed]
+
     async def change(self, call: Call, edit: SceneEdit[R]) -> R:
         """The edit is pickled."""
         return self.with_notices(cast(R, await self.ask(Change(edit))))

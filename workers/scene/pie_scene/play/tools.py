@@ -9,7 +9,7 @@ from typing import NoReturn
 import trio
 
 from pie_contracts import Category, ErrorCode, PieError
-from pie_contracts.bus.copies import PLAYTEST_PREFIX
+from pie_contracts.bus.copies import PLAYTEST_PREFIX, is_playtest
 from pie_contracts.bus.wire import AUTHORED, PLAY
 from pie_contracts.world.frames import WORLD_ENDED, Frame, JoinFrames, NextFrame, Participant
 from pie_contracts.world.play import (
@@ -115,9 +115,13 @@ class PlayTools:
 
     @tool(category=Category.SCENE_OPERATION, primary=False)
     async def play_stop(self, args: InPlay, call: Call) -> WorldState:
-        """End the running game, and throw away all that happened in it."""
-        _only_play(call)
-        world = self._copy(call)
+        """End the running game, or the world that a playtest left paused, and throw away all that happened in it."""
+        kept = self._copies.kept
+        if kept and (args.world == kept.name or (call.stamp.world == AUTHORED and PLAY not in self._copies.running)):
+            world = kept
+        else:
+            _only_play(call)
+            world = self._copy(call)
         self._copies.close(world, "it was stopped")
         await world.ended.wait()
         return _state_of(world, f"Stopped the game at frame {world.info().frame}.")
@@ -155,7 +159,15 @@ class PlayTools:
             await world.ended.wait()
             world.check_running()
         finally:
-            self._copies.close(world, "its playtest is over, or the scene worker was restarted")
+            if world is not self._copies.kept:
+                self._copies.close(world, "its playtest is over, or the scene worker was restarted")
+
+    @tool(kind="rpc")
+    async def scene_world_keep(self, args: InWorld, call: Call) -> None:
+        """Have a playtest's copy outlast its world_copy call. It takes the place of any that was kept before."""
+        if not is_playtest(call.stamp.world):
+            raise PieError(ErrorCode.INVALID_ARGUMENTS, "Give the `world` of a playtest.")
+        self._copies.keep(self._copy(call))
 
     @tool(kind="rpc")
     async def scene_world_fail(self, args: FailWorld, call: Call) -> None:

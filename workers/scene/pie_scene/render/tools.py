@@ -1,5 +1,6 @@
 """The screenshot capabilities."""
 
+import base64
 import contextlib
 from collections.abc import AsyncIterator
 from itertools import islice
@@ -11,7 +12,8 @@ from pie_contracts import Category, ErrorCode, PieError, Risk
 from pie_contracts.agent.messages import Image, Text
 from pie_contracts.bus.wire import AUTHORED
 from pie_contracts.wording import counted, listing
-from pie_contracts.world.scene import InLevel
+from pie_contracts.workers.playtest import DrawnFilmstrip, Filmstrip
+from pie_contracts.world.scene import InLevel, InWorld
 from pie_contracts.world.screenshot import (
     CameraStart,
     KeepScreenshot,
@@ -24,6 +26,7 @@ from pie_host_game.cameras.in_level import as_play_begins
 from pie_host_game.cameras.lens import main_camera
 from pie_host_process.tasks import background
 from pie_host_project.files.path_guard import confirm_write, resolve_inside
+from pie_host_storage.atomic import writing
 from pie_host_world.media import lost_media, media_users
 from pie_host_world.names import path_of, resolve
 from pie_host_world.scene import Scene, SceneObject
@@ -98,6 +101,36 @@ class ScreenshotTools:
                 camera=camera_path,
                 warnings=drawn.warnings,
             )
+        )
+
+    @tool(kind="rpc", read_only=True, timeout=DRAW_SECONDS + 30)
+    async def scene_world_filmstrip(self, args: InWorld, call: Call) -> DrawnFilmstrip:
+        """Draw the earlier frames that a playtest which has failed has kept, as one picture."""
+        from pie_scene.render.filmstrip import filmstrip_of  # Pillow would slow a restart.
+
+        if not (stills := await self._state.copy(call.stamp.world).stills()):
+            raise PieError(ErrorCode.NOT_FOUND, f'No playtest has failed in "{call.stamp.world}", or not late enough.')
+        path, tiles = self._recent.new_path(), []
+        for frame, scene in stills:
+            camera = _camera(scene, TakeScreenshot())
+            request = DrawRequest(
+                project=self._state.project,
+                output=path,
+                width=400,
+                height=225,
+                include_ui=True,
+                frame=frame,
+                camera=camera.id if camera else None,
+                target=None,
+                view="three-quarter",
+            )
+            tiles.append((frame, base64.b64decode((await self._renderer.draw(request, scene.objects.values())).image)))
+        png = await trio.to_thread.run_sync(filmstrip_of, tiles)
+        with writing(path):
+            path.write_bytes(png)
+        return DrawnFilmstrip(
+            filmstrip=Filmstrip(frames=[frame for frame, _ in tiles], path=str(path)),
+            image=Image(data=base64.b64encode(png).decode(), mime_type="image/png"),
         )
 
     @tool(category=Category.ASSET_OPERATION, journaled=True, primary=False, alias=True)

@@ -35,7 +35,12 @@ class PlaytestTools:
     def __init__(self, resources: Resources) -> None:
         self._resources = resources
 
-    @tool(category=Category.DEBUGGING, timeout=0, rare_arguments=["level", "args", "maxFrames"], needs=["world_copy"])
+    @tool(
+        category=Category.DEBUGGING,
+        timeout=0,
+        rare_arguments=["level", "args", "maxFrames", "pauseAt"],
+        needs=["world_copy"],
+    )
     async def playtest_run(self, args: RunPlaytest, call: Call) -> PlaytestResult:
         """Check that the game works: a script plays a throwaway copy with its mods and physics, fast and repeatably.
 
@@ -78,12 +83,19 @@ class PlaytestTools:
                 raise copy
             code = await self._resources.compiler.compile(source, name)
             script = PlayScript(
-                code=code, name=name, args=args.args, max_frames=args.max_frames, screenshots=args.screenshots
+                code=code,
+                name=name,
+                args=args.args,
+                max_frames=args.max_frames,
+                screenshots=args.screenshots,
+                pause_at=args.pause_at,
             )
             author = Delegate.within(call, context).in_world(copy.world)
             found = PlaytestOutcome.model_validate(
                 await (author.as_model() if args.path else author).call("script_playtest", script)
             )
+            if found.world:
+                await own.call("scene_world_keep", {"world": found.world})
         found.warnings += unused_file_warnings(context.project, found.mod_paths)
         return found
 

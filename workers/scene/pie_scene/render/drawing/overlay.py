@@ -35,7 +35,7 @@ def draw_ui(picture: Image.Image, scene: Scene, draw_list: DrawList, view: View,
     heads = _Heads(scene, draw_list, view, overlay.width)
     followers = [each for each in shown if each.follow and heads.place(each.follow, each.part)]
     fixed = [each for each in shown if not each.follow]
-    is_framed = request.target or request.view != "three-quarter"
+    is_framed = not request.camera and (request.target or request.view != "three-quarter")
     if is_framed and any(isinstance(each.part, ScreenButton | ScreenImage) for each in fixed):
         fixed = [each for each in fixed if not isinstance(each.part, ScreenButton | ScreenImage)]
         overlay.warnings.append("Buttons and images are left out, since they would hide a `target` or `view`.")
