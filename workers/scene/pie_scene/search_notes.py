@@ -8,7 +8,7 @@ _COMPONENTS = {
     "mesh": r"mesh(es)?",
     "material": r"materials?|metallic|roughness|emissive|glow\w*|textur\w+|til(e|es|ing)|unlit|sprites?|shadows?",
     "light": r"(spot)?light(s|ing)?|lamps?",
-    "camera": r"cameras?|fov",
+    "camera": r"cameras?|fov|follow\w*|orbit\w*|(first|third)[- ]?person|mouse ?look|pointer ?lock",
     "environment": r"environments?|sky ?(box\w*)?|fog|ambient|atmospher\w+|shadows?",
     "particles": r"particles?|vfx|emitters?|bursts?|smoke|fire|sparks?|explosions?|trails?|rain|snow|confetti",
     "rigidBody": r"rigid[ _]?bod(y|ies)|physics|gravity",
@@ -37,9 +37,6 @@ _UNSUPPORTED = {
         "do custom shaders, post-processing or a sky from a picture. See the `material` and `environment` components."
     ),
     r"cloth|soft ?bod(y|ies)": "do cloth or soft bodies. A `joint` holds rigid bodies together.",
-    r"mouse|click\w*|touch ?screen|gamepads?|joysticks?|buttons?|menus?|gui|ui": (
-        "take the mouse, touch or a gamepad, or show buttons. A game reads keys, and shows `text` components."
-    ),
     r"multiplayer|netcode|online": "do multiplayer.",
     r"save ?games?|saved games?|high ?scores?": "keep anything from one play to the next.",
     r"ship(ping)? (it|the|a|my|to|game)|^ship(ping)?$|publish\w*|deploy\w*|"

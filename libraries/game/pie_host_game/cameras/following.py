@@ -139,7 +139,7 @@ class FollowCameras:
 
     @property
     def viewpoint(self) -> Viewpoint | None:
-        return self.main and Viewpoint(self._character, self.main.yaw, not self.main.rig.length)
+        return Viewpoint(self._character, self.main.yaw, not self.main.rig.length) if self.main else None
 
     def turn(self, pixels: Pair, stick: Pair) -> None:
         if (main := self.main) and main.camera.orbit and (any(pixels) or any(stick)):
@@ -188,7 +188,7 @@ class FollowCameras:
             camera.own, self._cameras[key] = rig.own_bodies(scene, item, target), camera
             self._placed_by.update(above.id for each in (item, target) for above in scene.lineage(each))
         self._lost, main = lost, main_camera(scene)
-        self.main = main and self._cameras.get(main.id)
+        self.main = self._cameras.get(main.id) if main else None
         self._character = owner_of(scene, scene.objects[self.main.target]) if self.main else ""
         self._hide_in_first_person()
         self.moved(self._placed_by)

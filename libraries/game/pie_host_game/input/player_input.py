@@ -118,11 +118,11 @@ class PlayerInput:
 
 
 def is_pointer_locked(game: "Game") -> bool:
-    """Whether the game wants it so. By a camera's say it is not while the game is paused or shows a button."""
-    if game.pointer_lock is not None:
-        return game.pointer_lock
+    """Whether the game wants it so. A paused game does not, nor by its camera's say one that shows a button."""
+    if game.paused or game.pointer_lock is not None:
+        return bool(game.pointer_lock and not game.paused)
     scene = game.poses.scene
-    if game.paused or not ((item := main_camera(scene)) and (camera := item.components.camera)):
+    if not ((item := main_camera(scene)) and (camera := item.components.camera)):
         return False
     wanted = camera.first_person if camera.lock_pointer is None else camera.lock_pointer
     return wanted and not in_use(scene, "button")
