@@ -30,7 +30,9 @@ namespace PieHost
                 Number("near", 0.1, "nearClipPlane", 0, 1e15),
                 Number("far", 1000, "farClipPlane", 0, 1e15),
                 Color("background", null, "backgroundColor"),
-                Unsupported("aspect")),
+                Unsupported("aspect"), Unsupported("follow"), Unsupported("distance"), Unsupported("lookHeight"),
+                Unsupported("smoothing"), Unsupported("orbit"), Unsupported("sensitivity"),
+                Unsupported("firstPerson"), Unsupported("lockPointer")),
             new ComponentMapping(
                 "rigidBody", "Rigidbody",
                 Choice("type", "dynamic", "isKinematic", ("dynamic", false), ("kinematic", true)),
@@ -52,7 +54,7 @@ namespace PieHost
                 Number("stepHeight", 0.3, "stepOffset", 0, 1e6),
                 Number("maxSlope", 45, "slopeLimit", 0, 90),
                 Unsupported("keys", false), Unsupported("speed", 5), Unsupported("jumpSpeed", 5),
-                Unsupported("velocity", Still), Unsupported("grounded", false)),
+                Unsupported("velocity", Still), Unsupported("grounded", false), Unsupported("faceMovement")),
         };
 
         readonly FieldMapping[] fields;

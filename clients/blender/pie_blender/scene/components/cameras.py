@@ -25,7 +25,7 @@ def read_camera(camera: Camera) -> Json:
 
 def write_camera(camera: Camera, values: Json) -> None:
     old, unit = read_camera(camera), metres_per_unit()
-    if "height" in values and values["height"] != old.get("height"):
+    if "fov" not in values and values["height"] != old.get("height"):
         camera.type, camera.sensor_fit, camera.ortho_scale = "ORTHO", "VERTICAL", values["height"] / unit
     if "fov" in values and values["fov"] != old.get("fov"):
         camera.type, camera.sensor_fit, camera.angle_y = "PERSP", "VERTICAL", math.radians(values["fov"])

@@ -22,7 +22,9 @@ def merged(name: str, old: Json | None, fields: Json | None) -> Json | None:
     if name == "mesh" and fields.get("primitive"):
         values.pop("index", None)
     if name == "camera":
-        if (other := "fov" if values["projection"] == "orthographic" else "height") not in fields:
+        other = "fov" if values["projection"] == "orthographic" else "height"
+        is_above_target = other == "height" and "follow" in values and "fov" in values
+        if other not in fields and not is_above_target:
             values.pop(other, None)
         values = _CONTRACT["cameraDefaults"][values["projection"]] | values
     if problem := _problem(name, values, old or {}):
@@ -51,7 +53,7 @@ def _problem(name: str, values: Json, old: Json) -> str | None:
         return "`innerAngle` must be less than `outerAngle`"
     if name == "camera" and values["far"] <= values["near"]:
         return "`far` must be more than `near`"
-    if name == "camera" and "fov" in values and ("height" in values or not values["near"]):
+    if name == "camera" and "fov" in values and (("height" in values and "follow" not in values) or not values["near"]):
         return "a perspective camera has a `fov` and a `near` above 0, and an orthographic one has a `height`"
     if name == "data" and len(_compact(values).encode()) > _CONTRACT["dataBytes"]:
         return f"it may take {_CONTRACT['dataBytes'] // 1024} KiB as JSON"
