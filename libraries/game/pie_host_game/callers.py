@@ -1,7 +1,8 @@
 """How a game's code calls tools."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Protocol
 
 from pie_contracts import ErrorCode, JsonObject, PieError, Stamp
 
@@ -26,16 +27,16 @@ class Caller(Protocol):
         """A call that is made every `frame` skips hooks, and the audit log only counts it."""
 
 
-@runtime_checkable
-class LocalCaller(Protocol):
+class LocalCaller(ABC):
     """A caller in the process of its world."""
 
+    @abstractmethod
     def call_at_once(self, name: str, arguments: JsonObject) -> Any:
         """For one of `READS_AT_ONCE`."""
 
 
 @dataclass
-class WorldCaller:
+class WorldCaller(LocalCaller):
     """For code that belongs to one copy of the level. Its scene calls stay there, and so go as frame traffic."""
 
     _caller: Caller

@@ -14,7 +14,7 @@ from pie_contracts import Arguments, ErrorCode, JsonObject, Model, PieError, Sta
 from pie_contracts.bus.coercion import checked_arguments, tool_schema, validator_of
 from pie_contracts.bus.schema import schema_of
 from pie_contracts.errors import explain
-from pie_host_game.callers import not_at_once
+from pie_host_game.callers import LocalCaller, not_at_once
 from pie_host_game.host import OutsideCaller
 
 if TYPE_CHECKING:
@@ -83,7 +83,7 @@ def _defect(call: ToolCall, error: Exception) -> PieError:
 ToolTable = Mapping[str, GameTool]
 
 
-class GameCaller:
+class GameCaller(LocalCaller):
     """The `Caller` of code in a game. What is not about that game, or needs the kernel's say, goes outside."""
 
     def __init__(self, running: "RunningGame", outside: OutsideCaller) -> None:

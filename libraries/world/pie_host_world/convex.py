@@ -37,6 +37,22 @@ def convex_of(placed: PlacedShape) -> Convex:
     return furthest
 
 
+def distance_to_box(placed: PlacedShape, point: Vector3) -> float | None:
+    """None if it is round or sheared."""
+    (kind, _, center), basis, origin = placed
+    if kind in ("sphere", "capsule", "cylinder"):
+        return None
+    lengths = [math.hypot(*axis) for axis in basis]
+    if any(abs(dot(basis[at - 1], basis[at])) > 1e-12 * lengths[at - 1] * lengths[at] for at in range(3)):
+        return None
+    offset = minus(point, transformed(basis, center, origin))
+    x, y, z = (
+        max(-half, min(dot(offset, axis) / length / length, half)) if length else 0.0
+        for axis, length, half in zip(basis, lengths, half_sizes(placed.shape), strict=True)
+    )
+    return math.dist(offset, transformed(basis, (x, y, z)))
+
+
 def hull_of(points: Sequence[Vector3]) -> Convex:
     return lambda towards: max(points, key=lambda point: dot(point, towards))
 

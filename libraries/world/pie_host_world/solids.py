@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from pie_contracts import Vector3
 from pie_contracts.world.transforms import IDENTITY, transformed
 from pie_host_world.box_tree import Pace
-from pie_host_world.convex import Convex, convex_of, hull_of, meet, minus
+from pie_host_world.convex import TOUCHING, Convex, convex_of, distance_to_box, hull_of, meet, minus
 from pie_host_world.geometry import Geometry, Shape
 from pie_host_world.scene import SceneObject
 from pie_host_world.shapes import PlacedShape, half_sizes
@@ -26,6 +26,7 @@ class Solid:
         self.hull = hull
         self.core: tuple[Vector3, float] | None = None
         """The centre and radius of a ball that is inside it."""
+        self.exactly: PlacedShape | None = None
         self.roughness = roughness
         """0 if it is exact. Of two that meet, the rougher is taken apart."""
 
@@ -75,6 +76,7 @@ def solid_of(placed: PlacedShape, item: SceneObject | None, geometry: Geometry, 
         return _Mesh(placed, triangles)
     shape, basis, origin = placed
     solid = Solid(convex_of(placed))
+    solid.exactly = placed
     solid.core = transformed(basis, shape.center, origin), min(half_sizes(shape)) if basis is IDENTITY else 0.0
     return solid
 
@@ -82,6 +84,10 @@ def solid_of(placed: PlacedShape, item: SceneObject | None, geometry: Geometry, 
 def solids_meet(one: Solid, other: Solid, pace: Pace) -> bool:
     if one.core and other.core and math.dist(one.core[0], other.core[0]) <= one.core[1] + other.core[1]:
         return True
+    for ball, box in (one, other), (other, one):  # The commonest pair, and the slowest for `meet` if they just touch.
+        is_ball = ball.exactly and ball.exactly.shape.kind == "sphere" and ball.exactly.basis is IDENTITY
+        if is_ball and ball.core and box.exactly and (gap := distance_to_box(box.exactly, ball.core[0])) is not None:
+            return gap <= ball.core[1] + TOUCHING
     pairs = [(one, other)]
     while pairs:
         pace()
