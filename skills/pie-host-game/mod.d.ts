@@ -92,13 +92,24 @@ interface Handle extends ObjectName {
   destroy(): Promise<void>;
 }
 
+/** JSON values, up to a million characters in all. Nothing here is a promise. */
+interface GameStorage {
+  /** A copy: after changing it, `set` it again. */
+  get<T = any>(key: string, fallback?: T): T;
+  set(key: string, value: unknown): void;
+  has(key: string): boolean;
+  remove(key: string): void;
+  keys(): string[];
+  clear(): void;
+}
+
 interface ModApi {
   readonly name: string;
   readonly world: string;
   readonly level: string;
   readonly seed: number;
   readonly frame: number;
-  /** Seconds of play. */
+  /** Seconds of play in this level. It stands still in a pause, while `frame` goes on. */
   readonly time: number;
   /** Those that are held, such as "w", "space" and "up". */
   readonly keys: readonly string[];
@@ -110,6 +121,16 @@ interface ModApi {
   readonly touches: { id: number; x: number; y: number }[];
   log(...values: unknown[]): void;
   wait(seconds: number): Promise<void>;
+
+  /** When this frame is over, every mod is disposed of, and that level starts with its mods afresh. Only `storage` and
+   *  held input carry over. `api.loadLevel(api.level)` restarts. Mods in pie/mods/LEVEL/ run only in that level. */
+  loadLevel(name: string): Promise<void>;
+  /** Physics, trees, animation, timers, `wait` and game_update stand still. Keys, buttons and clicks still arrive. */
+  pause(): void;
+  resume(): void;
+  readonly paused: boolean;
+  /** Saved data. All mods share it, and it lasts across levels and from one run to the next. */
+  readonly storage: GameStorage;
 
   /** By id, by path, or by a name that only one object has. */
   find(target: string): Promise<Handle>;

@@ -3,11 +3,13 @@
 type ScriptContext = import("../pie-host-script/ctx").Ctx;
 
 interface WorldEvent {
-  type: "key" | "click" | "button" | "collision" | "trigger";
+  type: "key" | "click" | "button" | "collision" | "trigger" | "level";
   frame: number;
   /** The key went down, or the two came into touch. */
   started: boolean;
   key?: string;
+  /** For a level event, the one that a mod has loaded. */
+  level?: string;
   /** For a trigger event, the trigger. */
   a?: { id: string; name: string; path: string; tags?: string[]; data?: Record<string, any> };
   b?: WorldEvent["a"];
@@ -16,6 +18,13 @@ interface WorldEvent {
 }
 
 interface PlaytestContext extends Omit<ScriptContext, "screenshot"> {
+  /** The one that the game is in now. The script goes on when a mod loads another. */
+  readonly level: string;
+  /** A mod has called `api.pause`. */
+  readonly paused: boolean;
+  /** The mods' `api.storage`. It starts empty, or as playtest_run's `storage`, and is never the player's saved data. */
+  readonly storage: GameStorage;
+
   /** Keys go down, or up, with the next frame. */
   press(...keys: string[]): Promise<unknown>;
   release(...keys: string[]): Promise<unknown>;

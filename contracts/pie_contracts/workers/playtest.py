@@ -26,6 +26,7 @@ class RunPlaytest(Arguments):
     seed: Seed = 1
     level: str | None = Field(default=None, description="By default, the one that you are working in.")
     args: JsonObject = Field(default_factory=dict, description="`ctx.args`.")
+    storage: JsonObject = Field(default_factory=dict, description="What api.storage has at the start.")
     max_frames: int = Field(default=7200, ge=1, le=216_000, description="There are 60 in a second.")
     screenshots: list[Annotated[int, Field(ge=0)]] = Field(
         default_factory=list, max_length=MAX_SCREENSHOTS, description="Frames to see. A failure is always shown."
@@ -109,6 +110,8 @@ class PlaytestOutcome(Model):
     last_events: list[str] | None = None
     contacts: list[str] | None = None
     film: DrawnFilmstrip | None = None
+    end_level: str | None = None
+    storage: JsonObject | None = None
     mod_paths: list[str] = Field(default_factory=list, description="Of the mods that ran.")
 
 
@@ -120,12 +123,14 @@ class PlaytestResult(ToolOutput):
     world: str | None = Field(default=None, description="With `pauseAt`: the copy that is left to inspect.")
     summary: str
     level: str
+    end_level: str | None = Field(default=None, description="The one that it ended in, if the game loaded any.")
     revision: str = Field(description="As `scene_game_revision` gave it at the start. The verdict is about that one.")
     seed: int
     frames: int
     state_hash: str | None = Field(default=None, description="Of the copy, as the script left it.")
     failure: PlaytestFailure | None = None
     result: Any = Field(default=None, description="What `run` returned.")
+    storage: JsonObject | None = Field(default=None, description="The game's saved data, as the playtest left it.")
     logs: list[str] = Field(description="The script's, and then each mod's.")
     last_events: list[str] | None = Field(default=None, description="In words, if it failed or paused.")
     contacts: list[str] | None = Field(default=None, description="Likewise: what touched what at the end.")

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field, JsonValue
 
 from pie_contracts.errors import Failure
-from pie_contracts.model import Arguments, Model
+from pie_contracts.model import Arguments, JsonObject, Model
 from pie_contracts.world.frames import WorldInfo
 from pie_contracts.world.input import Finger, GamepadInput, MouseInput
 from pie_contracts.world.scene import InWorld
@@ -14,6 +14,7 @@ WORLD_STARTED = "world_started"
 WORLD_PAUSED = "world_paused"
 WORLD_RESUMED = "world_resumed"
 WORLD_STOPPED = "world_ended"
+WORLD_LEVEL_LOADED = "world_level_loaded"
 """The types of events. The data of each is a `WorldInfo`."""
 
 RUNTIME_PATH_NOT_FOUND = "RUNTIME_PATH_NOT_FOUND"
@@ -37,6 +38,7 @@ class CopyWorld(InWorld):
 
     seed: Seed
     level: str | None = Field(default=None, description="By default, the one that you are working in.")
+    storage: JsonObject = Field(default_factory=dict, description="Its saved data at the start.")
 
 
 class GetWorldInfo(InWorld):
@@ -56,7 +58,7 @@ class GameRevision(Model):
 
     level: str
     revision: str = Field(
-        description="It changes with the level's objects, and the mods, trees, prefabs and playtests."
+        description="It changes with each level that the game can reach, and its scripts, trees and prefabs."
     )
 
 
@@ -109,6 +111,7 @@ class WorldState(WorldInfo):
     summary: str = Field(description="One sentence for people.")
     held: list[str] | None = Field(default=None, description="The keys that are down, once queued input has arrived.")
     pointer_locked: bool | None = Field(default=None, description="After mouse input: true if the game wants that.")
+    game_paused: bool | None = Field(default=None, description="True from a mod's `api.pause` until its `api.resume`.")
     state_hash: str | None = Field(default=None, description="The same whenever every object is the same.")
     notices: list[str] | None = None
 

@@ -77,7 +77,7 @@ class Participant:
                 raise PieError(WORLD_ENDED, f'The participant has left "{world.name}".')
             if self.asked != asked:
                 raise PieError(ErrorCode.CANCELLED, "A later frame_next has taken this one's place.")
-            clock = world.clock
+            clock, game = world.clock, world.game  # It may have loaded another level.
             frame = self.last = unchecked(
                 Frame,
                 {

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NoReturn
 
 from pie_contracts import PieError
 from pie_contracts.errors import Failure
-from pie_contracts.world.frames import FRAMES_A_SECOND
+from pie_contracts.world.frames import FRAMES_A_SECOND, WorldEvent
 from pie_contracts.world.play import WorldState
 from pie_host_game.frames import Frames
 from pie_host_game.tasks import Tasks, Work, until
@@ -31,10 +31,31 @@ class GameFrames(Frames):
     game: "Game"
 
     def __init__(self, tasks: Tasks, game: "Game", level: str, seed: int) -> None:
-        super().__init__(tasks, game.name, lambda: level, seed, game)
+        super().__init__(tasks, game.name, lambda: self.level, seed, game)
+        self.level = level
+        self.holds = 0
+        """While there is one, no frame begins."""
+        self.paused_frames = 0
+        """Those in which the game stood still, in all its levels."""
+        self._level_began = 0
+        self._arrivals: list[WorldEvent] = []
         self._goal = 0
         self._stepping = False
         tasks.start(self._run())
+
+    @property
+    def played(self) -> int:
+        """The frames of this level in which the game was not paused."""
+        return self.clock.frame - self.paused_frames - self._level_began
+
+    def change_level(self, level: str, game: "Game") -> None:
+        """Between two frames. The next one begins with the event."""
+        game.input = self.game.input
+        for watch in self.game.poses.watches:
+            watch.stale.update(watch.places)
+            game.poses.watches.add(watch)
+        self.game, self.level, self._level_began = game, level, self.clock.frame - self.paused_frames
+        self._arrivals.append(WorldEvent(type="level", frame=self.clock.frame + 1, started=True, level=level))
 
     def start_part(self, work: Work) -> None:
         """A task that goes on until the world's end is raised in it."""
@@ -59,7 +80,11 @@ class GameFrames(Frames):
         goal = self._goal = clock.frame + frames
         self._stepping = True
         try:
-            await until(lambda: (clock.frame >= goal and clock.settled) or not clock.stepped or self._is_over())
+            await until(
+                lambda: (
+                    (clock.frame >= goal and clock.settled and not self.holds) or not clock.stepped or self.is_over()
+                )
+            )
         finally:
             self._goal, self._stepping = 0, False
         self.check_running()
@@ -70,14 +95,15 @@ class GameFrames(Frames):
         """For work that might never wait."""
         return self.tasks.share(_STEPPED_SLICE_SECONDS if self.clock.stepped else _LIVE_SLICE_SECONDS)
 
-    def _is_over(self) -> bool:
+    def is_over(self) -> bool:
         return bool(self.ended or self.failure)
 
     async def _run(self) -> NoReturn:
         clock, tasks, due = self.clock, self.tasks, -math.inf
 
         def may_go_on() -> bool:
-            return (not clock.stepped or (clock.settled and clock.frame < self._goal)) and not self._is_over()
+            is_due = not clock.stepped or (clock.settled and clock.frame < self._goal)
+            return is_due and not (self.holds or self.ended or self.failure)
 
         while True:
             await until(may_go_on)
@@ -86,7 +112,11 @@ class GameFrames(Frames):
             if not may_go_on():
                 continue
             began, frame = tasks.now(), clock.frame + 1
-            clock.begin(frame, self.game.step(frame))
+            self.paused_frames += self.game.paused
+            events = self.game.step(frame)
+            if self._arrivals:
+                events, self._arrivals = self._arrivals + events, []
+            clock.begin(frame, events)
             if not clock.stepped:
                 due = (due if due > began - _MAX_LAG_SECONDS else began) + _STEP_SECONDS
                 await tasks.rest()  # The parts take their turns, however long those are.
@@ -97,4 +127,5 @@ def state_of(world: Frames, summary: str | None = None) -> WorldState:
     info = world.info()
     summary = summary or f'The world "{world.name}" is at frame {info.frame}.'
     held = world.game.input.keyboard.held_after_queue() if world.game else None
-    return WorldState(**info.__dict__, summary=summary, held=held)
+    paused = True if world.game and world.game.paused else None
+    return WorldState(**info.__dict__, summary=summary, held=held, game_paused=paused)

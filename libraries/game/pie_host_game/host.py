@@ -51,7 +51,11 @@ class GameHost(ModFiles, Protocol):
     async def caller(self, stamp: Stamp, parent: str | None) -> OutsideCaller:
         """Its calls are nested in the `parent`, if there is one, and end with it."""
 
-    async def saved_trees(self) -> SavedTrees: ...
+    async def read_level(self, name: str) -> tuple[str, Scene]:
+        """Its name as the project spells it, and its objects. The error for a missing one lists those there are."""
+
+    async def saved_trees(self, level: str) -> SavedTrees:
+        """Those of every level, and this one's own."""
 
     async def follow_offers(self, offers: Offers, receive: Callable[[list[ActionResult]], None]) -> None:
         """From now on, keep the actions of other programs among `offers`, and give their late results to `receive`."""

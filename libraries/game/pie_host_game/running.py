@@ -2,29 +2,35 @@
 
 import itertools
 import logging
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from pie_contracts import ErrorCode, PieError, Stamp
+from pie_contracts import ErrorCode, JsonObject, PieError, Stamp
 from pie_contracts.bus.copies import is_playtest
 from pie_contracts.bus.wire import PLAY
 from pie_contracts.errors import Failure
-from pie_contracts.workers.mods import MOD_FAILED, ModFailed
+from pie_contracts.workers.mods import MOD_FAILED, ModFailed, ModInfo
 from pie_contracts.workers.trees import TREE_FAILED, ActionInfo, ActionResult
 from pie_contracts.world.frames import Order
-from pie_contracts.world.play import WORLD_PAUSED, WORLD_RESUMED, WorldReview, WorldState
+from pie_contracts.world.play import WORLD_LEVEL_LOADED, WORLD_PAUSED, WORLD_RESUMED, WorldReview, WorldState
 from pie_host_game.actions.catalog import ACTIONS
 from pie_host_game.callers import Caller
 from pie_host_game.frames import PartClock, Participant
 from pie_host_game.game import Game
 from pie_host_game.game_frames import GameFrames, state_of
 from pie_host_game.host import GameHost
+from pie_host_game.level_loading import LevelLoader
 from pie_host_game.mods.host import ModFiles, Offering
+from pie_host_game.mods.tools import load_projects_mods
 from pie_host_game.mods.world import ModWorld
 from pie_host_game.playtests.film import Still
+from pie_host_game.pausing import UnpausedClock
+from pie_host_game.storage import Storage
 from pie_host_game.tasks import Tasks, until
 from pie_host_game.tool_calls import GameCaller, ToolTable
 from pie_host_game.trees.offers import Offer, Offers, Performer, by_name
+from pie_host_game.trees.review import review as review_trees
 from pie_host_game.trees.scene_actions import SceneActions
 from pie_host_game.trees.time import FrameTime
 from pie_host_game.trees.tools import TreeTools
@@ -36,32 +42,89 @@ from pie_host_world.scene import Scene
 log = logging.getLogger(__name__)
 
 _SCENE_ACTIONS = by_name(ACTIONS)
+_MAX_PAST_MODS = 64
+_MAX_PAST_WARNINGS = 20
 
 
 class RunningGame:
     """A copy of a level with all its parts. It stands at frame 0, and `tasks.run` moves it."""
 
     def __init__(
-        self, tasks: Tasks, host: GameHost, tools: ToolTable, *, name: str, level: str, scene: Scene, seed: int
+        self,
+        tasks: Tasks,
+        host: GameHost,
+        tools: ToolTable,
+        *,
+        name: str,
+        level: str,
+        scene: Scene,
+        seed: int,
+        storage: JsonObject | None = None,
     ) -> None:
         self.tasks, self.host, self.tools, self.name = tasks, host, tools, name
-        self.game = Game(name, scene, host.geometry, self.notify, host.new_physics_world)
+        self.storage = Storage(storage)
+        self.loads = 0
+        """How many levels its mods have loaded."""
+        self.past_mods: deque[ModInfo] = deque(maxlen=_MAX_PAST_MODS)
+        self.game = self._game_of(scene)
         self.frames = frames = GameFrames(tasks, self.game, level, seed)
-        self.mods = ModWorld(_ModHost(self, tasks, host), frames.info())
-        self.mods.state.game = lambda: self.game
-        self.trees = TreeWorld(name, FrameTime(Participant(frames, Order.TREES)), seed, Offers(), tasks)
+        self.levels = LevelLoader(self)
+        self.trees = TreeWorld(name, FrameTime(UnpausedClock(frames, Order.TREES)), seed, Offers(), tasks)
         self.tree_problems: list[str] = []
         self.has_playtest = False
         self.stills: list[Still] = []
         """Of a playtest that has failed, for its filmstrip."""
         self.call_numbers = itertools.count(1)
         self._tree_tools = TreeTools(self.trees)
-        actions = SceneActions(frames, self.trees.receive)
+        self._starters: dict[str, Stamp] = {}
+        """Who let the mods in, and the trees. Those of a later level have the same rights."""
+        self._past_warnings: dict[str, None] = {}
+        self._actions = actions = SceneActions(frames, self.trees.receive)
         self.trees.offers.put(Offer(actions, _SCENE_ACTIONS, name))
         # In the order of their turns, so that a frame takes one pass over the tasks.
-        tasks.start(self.mods.run())
+        self._start_mods()
         frames.start_part(self.trees.run(self._report_faults))
         frames.start_part(actions.move())
+
+    def _game_of(self, scene: Scene) -> Game:
+        return Game(self.name, scene, self.host.geometry, self.notify, self.host.new_physics_world)
+
+    def _start_mods(self) -> None:
+        self.mods = ModWorld(_ModHost(self, self.tasks, self.host), self.frames.info(), self)
+        self.mods.state.game = lambda: self.game
+        self._mods_task = self.tasks.start(self.mods.run())
+
+    async def leave_level(self) -> None:
+        """Its mods and trees end. What a playtest would hold against them at its end, it holds against them now."""
+        trees = review_trees(self.trees)
+        self.trees.clear()
+        self.past_mods += [mod.info() for mod in await self.mods.unload_all()]
+        if is_playtest(self.name):
+            world = self.review()
+            self._past_warnings = dict.fromkeys([*world.warnings, *trees.warnings][:_MAX_PAST_WARNINGS])
+            if failure := world.failure or (trees.failure and Failure(code=TREE_FAILED, message=trees.failure)):
+                self.frames.fail(failure)
+
+    async def enter_level(self, level: str, scene: Scene) -> None:
+        """The `Game` and the `ModWorld` are made anew, which resets all that they hold. Input and storage stay."""
+        self._mods_task.cancel()
+        self.trees.clear()
+        earlier, self.game, self.loads = self.mods, self._game_of(scene), self.loads + 1
+        self.frames.change_level(level, self.game)
+        self._actions.enter_level()
+        self._start_mods()
+        self.mods.telemetry, self.mods.state.keys = earlier.telemetry, sorted(self.game.input.held)
+        self.host.count_trees(0)
+        self.host.publish(WORLD_LEVEL_LOADED, self.frames.info())
+        for part, load in ("trees", self.load_trees), ("mods", self.load_mods):
+            try:
+                if starter := self._starters.get(part):
+                    await load(starter.model_copy(update={"level": level}))
+            except PieError as error:
+                if is_playtest(self.name):
+                    self.frames.fail(error.failure())
+                elif not self.frames.ended:
+                    self.notify(error.message)
 
     async def finish(self) -> None:
         """Wait until its world has ended, and each mod's game_dispose has been run."""
@@ -77,8 +140,14 @@ class RunningGame:
         await self.host.follow_offers(self.trees.offers, self.trees.receive)
         return self._tree_tools
 
+    async def load_mods(self, starter: Stamp) -> None:
+        self._starters["mods"] = starter
+        with self.levels.delayed():
+            await load_projects_mods(self.mods, starter, self.frames.info())
+
     async def load_trees(self, starter: Stamp) -> None:
-        saved = await self.host.saved_trees()
+        self._starters["trees"] = starter
+        saved = await self.host.saved_trees(self.frames.level)
         if saved.trees:
             (await self.tree_tools()).world.fill(saved.trees, starter)
             self.host.count_trees(self.trees.active_count)
@@ -112,7 +181,7 @@ class RunningGame:
         failure = self.frames.failure or (Failure(code=TREE_FAILED, message=missing[0]) if missing else None)
         failure = failure or self.host.lost_model(self.game.poses.flush())
         failure = failure or next(lost_media(self.game.poses.scene.objects.values(), self.host.check_media), None)
-        return WorldReview(failure=failure, warnings=list(self.game.notices))
+        return WorldReview(failure=failure, warnings=[*self._past_warnings, *self.game.notices])
 
     def notify(self, message: str) -> None:
         log.warning("%s", message)

@@ -12,6 +12,7 @@ from pie_contracts.workers.mods import InGame, LoadMod, MeasureMods, ModInfo, Mo
 from pie_contracts.workers.playtest import PlayScript, PlaytestOutcome
 from pie_contracts.workers.trees import TreeReview
 from pie_contracts.world import frames, play, scene
+from pie_contracts.world.storage import StoredValues, UseStorage
 from pie_host_game.game_frames import state_of
 from pie_host_game.input.player_input import is_pointer_locked
 from pie_host_game.input.screen_buttons import pressable
@@ -20,6 +21,7 @@ from pie_host_game.playtests.run import run_playtest
 from pie_host_game.reach import reach_of_edits, reach_of_target
 from pie_host_game.running import RunningGame
 from pie_host_game.runtime import use_runtime
+from pie_host_game.storage import use_storage
 from pie_host_game.tool_calls import GameTool, ToolCall
 from pie_host_game.trees import tools as trees
 from pie_host_game.trees import views
@@ -37,7 +39,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 R = TypeVar("R", bound=scene.SceneResult)
 
 TOOLS: dict[str, GameTool] = {}
-OF_PLAY = ("play_pause", "play_step", "play_input", "mod_load", "mod_unload", "mod_list", "mod_perf")
+OF_PLAY = ("play_pause", "play_step", "play_input", "mod_load", "mod_unload", "mod_list", "mod_perf", "scene_storage")
 """With no `world`, these are about the world "play"."""
 
 
@@ -102,6 +104,11 @@ def scene_object_edit(running: RunningGame, args: scene.EditScene, call: ToolCal
 def scene_runtime(running: RunningGame, args: play.UseRuntime, call: ToolCall) -> play.RuntimeValue:
     value = use_runtime(args, running.frames.info(), running.game.poses.flush(), running.game)
     return play.RuntimeValue(world=running.name, value=value)
+
+
+@_direct
+def scene_storage(running: RunningGame, args: UseStorage, call: ToolCall) -> StoredValues:
+    return use_storage(running.storage, args, running.name)
 
 
 # Its clock
@@ -176,7 +183,8 @@ async def script_playtest(running: RunningGame, args: PlayScript, call: ToolCall
 
 @_over_the_bus
 async def mods_enter_world(running: RunningGame, args: Arguments, call: ToolCall) -> None:
-    await mods.load_projects_mods(running.mods, call.stamp, running.frames.info())
+    await running.load_mods(call.stamp)
+    await running.levels.done()
 
 
 @_over_the_bus

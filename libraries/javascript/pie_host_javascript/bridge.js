@@ -177,6 +177,7 @@
   function step(text = String.fromCharCode.apply(null, inbox.subarray(1, 1 + inbox[0]))) {
     const command = parse(text);
     now = command.now ?? now;
+    if (command.news) handlers.get("news")(command.news);
     for (const { id, value, error } of command.replies ?? []) {
       const asker = waiting.get(id);
       waiting.delete(id);

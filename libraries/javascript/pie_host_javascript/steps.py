@@ -87,6 +87,7 @@ class JavaScript(ABC):
         *,
         handler: str | None = None,
         data: object = None,
+        news: object = None,
         replies: Sequence[SandboxReply] = (),
         now: float | None = None,
         poses: bytes = b"",
@@ -95,10 +96,13 @@ class JavaScript(ABC):
     ) -> StepOutput:
         """Deliver replies, run a handler, and with `now` (ms) fire timers, within `budget` seconds of CPU time.
 
+        Any `news` first goes to the handler of that name.
         Without `settle` it is quicker: pending promise jobs are run only if the step made a promise.
         `interruptible` first tries V8's own timeout, after which the sandbox can go on.
         """
         given: JsonObject = {"handler": handler, "data": data} if handler else {}
+        if news:
+            given["news"] = news
         if replies:
             given["replies"] = [{"id": each.id, "value": each.value, "error": each.error} for each in replies]
         if now is not None:

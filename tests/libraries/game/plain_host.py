@@ -1,5 +1,7 @@
 """All that a game needs to run by plain calls in the test's own process: no bus, event loop or other process."""
 
+import atexit
+import functools
 import time
 from pathlib import Path
 
@@ -16,8 +18,10 @@ from pie_host_game.trees.world import FROM_A_FILE
 from pie_host_javascript.isolate import Isolate
 from pie_host_javascript.steps import JavaScript, read_output
 from pie_host_physics import new_physics_world
+from pie_host_project.files.game_files import mod_paths
 from pie_host_world.geometry import Geometry
 from pie_scene.assets.media import ProjectMedia
+from pie_scene.game.level_trees import trees_of_level
 
 
 def finished(work):
@@ -47,12 +51,18 @@ class BlockingContext(JavaScript):
         self._isolate.close()
 
 
-def compiled(source, kind):
+@functools.cache
+def compiler():
     context, folder = BlockingContext(), Path(pie_host_javascript.__file__).parent
     for name in "parsers.bundle.js", "rewrite.js", "compiler.js":
         finished(context.load((folder / name).read_text(), f"pie:{name}", 60))
-    output = finished(context.step(60, handler="compile", data={"source": source, "language": "either", "kind": kind}))
-    context.close()
+    atexit.register(context.close)
+    return context
+
+
+def compiled(source, kind):
+    data = {"source": source, "language": "either", "kind": kind}
+    output = finished(compiler().step(60, handler="compile", data=data))
     return output.messages[0].data["code"]
 
 
@@ -75,10 +85,15 @@ class PlainHost:
     new_physics_world = staticmethod(new_physics_world)
 
     def __init__(self, project):
-        self.project = project
+        self.project, self.levels = project, {}
 
-    def mod_paths(self):
-        return sorted(f"pie/mods/{path.name}" for path in self.project.glob("pie/mods/*") if ".d." not in path.name)
+    def mod_paths(self, level):
+        return mod_paths(self.project, level)
+
+    async def read_level(self, name):
+        if name not in self.levels:
+            raise PieError("NOT_FOUND", f"There is no level {name}.")
+        return name, self.levels[name]
 
     def read_mod(self, path):
         return path, (self.project / path).read_text()
@@ -95,12 +110,14 @@ class PlainHost:
     async def caller(self, stamp, parent):
         return NoOutside(stamp)
 
-    async def saved_trees(self):
-        read = {path.stem: Definition.from_text(path.read_text(), path) for path in self.project.glob("pie/trees/*")}
+    async def saved_trees(self, level):
+        read = {
+            path.stem: Definition.from_text(path.read_text(), path) for path in self.project.glob("pie/trees/*.json")
+        }
         trees = [
             SavedTree(id=id, document=it.document(), values=it.values, stamp=FROM_A_FILE) for id, it in read.items()
         ]
-        return SavedTrees(trees=trees, problems=[])
+        return trees_of_level(self.project, level, SavedTrees(trees=trees, problems=[]))
 
     async def follow_offers(self, offers, receive):
         pass
@@ -124,10 +141,13 @@ class PlainHost:
 class PlainGame:
     """A project's game, with its mods and trees loaded."""
 
-    def __init__(self, project, scene, seed=1, now=time.monotonic):
+    def __init__(self, project, scene, seed=1, now=time.monotonic, levels=None, storage=None):
         self.tasks, self.stamp = Tasks(now), Stamp(world="copy-1")
         host = PlainHost(project)
-        self.running = RunningGame(self.tasks, host, TOOLS, name="copy-1", level="main", scene=scene, seed=seed)
+        host.levels = {"main": scene} | (levels or {})
+        self.running = RunningGame(
+            self.tasks, host, TOOLS, name="copy-1", level="main", scene=scene, seed=seed, storage=storage
+        )
         self.call("behavior_tree_enter_world")
         self.call("mods_enter_world")
 

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Callable, Sequence
 from dataclasses import dataclass
 
 from pie_contracts import JsonObject, Stamp
-from pie_contracts.workers.mods import MODS_FOLDER, Budgets, ModFailed
+from pie_contracts.workers.mods import Budgets, ModFailed
 from pie_contracts.workers.trees import ActionBatch, ActionInfo, ActionResult
 from pie_contracts.world.frames import Order
 from pie_host_game.callers import Caller
@@ -16,7 +16,8 @@ from pie_host_game.trees.offers import Batch
 from pie_host_javascript.sandbox import Sandbox
 from pie_host_javascript.steps import JavaScript
 from pie_host_process.tasks import background
-from pie_host_project.files.scripts import read_script, scripts_in
+from pie_host_project.files.game_files import mod_paths
+from pie_host_project.files.scripts import read_script
 from pie_host_trees.engine import ActionRequest
 from pie_script.resources import Resources
 from pie_script.sandboxed import SandboxedContext
@@ -36,8 +37,8 @@ class EngineModHost:
         self.clock: RemoteClock | None = None
         self._resources, self._driver, self._world = resources, driver, world
 
-    def mod_paths(self) -> list[str]:
-        return [*map(str, scripts_in(self._resources.context.project / MODS_FOLDER))]
+    def mod_paths(self, level: str) -> list[str]:
+        return mod_paths(self._resources.context.project, level)
 
     def read_mod(self, path: str) -> tuple[str, str]:
         return read_script(self._resources.context.project, path)

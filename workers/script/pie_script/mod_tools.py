@@ -10,7 +10,6 @@ from pie_contracts import Category, PieError
 from pie_contracts.bus.hooks import CheckAnswer
 from pie_contracts.bus.wire import AUTHORED, PLAY
 from pie_contracts.workers.mods import (
-    MODS_FOLDER,
     Budgets,
     ChangeBudgets,
     CompileMod,
@@ -26,7 +25,7 @@ from pie_contracts.world.frames import WorldInfo
 from pie_host_game.mods import tools
 from pie_host_game.mods.world import ModWorld
 from pie_host_game.tasks import until
-from pie_host_project.files.scripts import scripts_in
+from pie_host_project.files.game_files import has_mods
 from pie_script.engine_mods import EngineModHost
 from pie_script.resources import Resources
 from pie_sdk import Call, tool
@@ -58,7 +57,7 @@ class ModTools:
         if previous := self._games.pop(_world_of(call), None):
             previous.mods.end()
             previous.driver.tasks.touch()
-        if scripts_in(self._resources.context.project / MODS_FOLDER):
+        if has_mods(self._resources.context.project):
             await self._serve(call, lambda mods, now: tools.load_projects_mods(mods, call.stamp, now))
 
     @tool(**_IN_A_GAME, category=Category.SCENE_OPERATION, timeout=0, depends_on=["play_start"], playtest_safe=True)

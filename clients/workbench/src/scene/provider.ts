@@ -61,7 +61,9 @@ function refreshEngines(list: { engines: Engine[] }): void {
   refreshGame();
 }
 
-onEvent<WorldInfo>(["world_started", "world_paused", "world_resumed", "world_ended"], ({ type, data }) => {
+const WORLD_EVENTS = ["world_started", "world_paused", "world_resumed", "world_level_loaded", "world_ended"];
+
+onEvent<WorldInfo>(WORLD_EVENTS, ({ type, data }) => {
   if (data.world === PLAY) setGameInfo(type === "world_ended" ? undefined : data);
 });
 onEvent<{ engines: Engine[] }>(["engines_changed"], ({ data }) => refreshEngines(data));

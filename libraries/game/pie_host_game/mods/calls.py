@@ -88,6 +88,8 @@ class ModCalls:
         self._on_reply()
 
     async def _call(self, name: str, arguments: JsonObject) -> Any:
+        if name == "api.loadLevel" and self._world.running:
+            return await self._world.running.levels.request(read_sent(str, arguments.get("name")))
         if name in FRAME_CALLS:  # Another world may have its name by now.
             self._world.check_running()
         return await self._caller.call(name, arguments)

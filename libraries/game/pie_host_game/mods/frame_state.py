@@ -11,6 +11,7 @@ from pie_host_game.frames import PartClock
 
 if TYPE_CHECKING:
     from pie_host_game.game import Game
+    from pie_host_game.running import RunningGame
 
 
 @dataclass
@@ -18,7 +19,11 @@ class FrameState:
     """A world as of its latest frame, and the objects in it that its mods have handles for."""
 
     info: WorldInfo
+    running: "RunningGame | None" = None
+    """An engine's game has none."""
     frame: int = 0
+    played: int = 0
+    """The frames of this level that were not paused, which are the mods' time."""
     stepped: bool = False
     clock: PartClock | None = None
     budgets: Budgets = field(default_factory=Budgets)
@@ -33,7 +38,15 @@ class FrameState:
 
     @property
     def milliseconds(self) -> float:
-        return self.frame * 1000 / FRAMES_A_SECOND
+        return self.played * 1000 / FRAMES_A_SECOND
+
+    @property
+    def paused(self) -> bool:
+        return bool(self.running and self.running.game.paused)
+
+    def move_to(self, frame: int, stepped: bool) -> None:
+        self.frame, self.stepped = frame, stepped
+        self.played = self.running.frames.played if self.running else frame
 
     def check_running(self) -> None:
         if self.over:
@@ -44,7 +57,7 @@ class FrameState:
             self.clock.wake()
 
     def advance(self, frame: Frame) -> None:
-        self.frame, self.stepped = frame.frame, frame.stepped
+        self.move_to(frame.frame, frame.stepped)
         for event in frame.events:
             if event.key:
                 self.keys = [key for key in self.keys if key != event.key] + [event.key] * event.started

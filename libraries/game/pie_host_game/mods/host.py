@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 class ModFiles(Protocol):
     """The project's mods, and what all games share."""
 
-    def mod_paths(self) -> list[str]:
-        """In the order of their names."""
+    def mod_paths(self, level: str) -> list[str]:
+        """Those of every level, and then this one's own, each in the order of their names."""
 
     def read_mod(self, path: str) -> tuple[str, str]:
         """Its path as errors are to show it, and its text."""

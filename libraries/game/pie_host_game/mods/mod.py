@@ -22,6 +22,7 @@ from pie_contracts.world.frames import FRAMES_A_SECOND, WORLD_ENDED, Frame
 from pie_contracts.world.input import GamepadButton, MouseButton
 from pie_contracts.world.keys import KEY_NAMES, SPELLINGS
 from pie_host_game.callers import Caller
+from pie_host_game.controls import ControlsLink, controls_source
 from pie_host_game.mods.actions import ModPerformer, RunningActions, Start
 from pie_host_game.mods.calls import ModCall, ModCalls
 from pie_host_game.mods.devices import ABOUT_DEVICES, answer_about_devices
@@ -53,6 +54,7 @@ _API_FILES = (
     "sensing.js",
     "devices.js",
     "ui.js",
+    "game.js",
     "api.js",
 )
 _MAX_LOGS = 50
@@ -90,7 +92,7 @@ def _api_source() -> str:
     tables = f"const KEYS = new Map({to_json(list(SPELLINGS.items()))}), KEY_NAMES = {to_json(KEY_NAMES)};\n"
     tables += f"const [MOUSE_BUTTONS, GAMEPAD_BUTTONS] = {to_json([get_args(MouseButton), get_args(GamepadButton)])};\n"
     tables += f"const DEFAULTS = {to_json(defaults)};\n"
-    return f'(() => {{ "use strict";\n{tables}{ACTIONS_SOURCE}{"".join(parts)}}})()'
+    return f'(() => {{ "use strict";\n{tables}{ACTIONS_SOURCE}{controls_source()}{"".join(parts)}}})()'
 
 
 class Mod:
@@ -115,8 +117,10 @@ class Mod:
         self._runs = RunningActions(self._act)
         self._performers: list[ModPerformer] = []
         self._written: list[bytes] = []
-        self._frame = world.frame
-        self._turn_before = world.frame
+        self._controls = world.running and ControlsLink(world.running)
+        self._frame = world.played
+        """That of its last update. Its time goes by the frames that were played."""
+        self._turn_before = self._last_turn = world.frame
         self._next_timer: float | None = None
         self._script_ms = 0.0
         self._returned = self._stopping = self._wants_poses = False
@@ -175,6 +179,8 @@ class Mod:
         """The next frame that it needs, besides those with events. An action must find time and poses up to date."""
         if self.state != "running" or self._stopping:
             return None
+        if self._world.paused:
+            return self._world.played + 1 if self._calls.replies else None
         return self._frame + 1 if self._actions else self._next_update
 
     @property
@@ -192,13 +198,14 @@ class Mod:
         if self.state != "running" or self._stopping:
             return []
         self._busy, began, self._script_ms = True, time.perf_counter(), 0
-        self._turn_before = self._frame if "game_update" in self._hooks else frame.frame - 1
+        is_updated = "game_update" in self._hooks and not self._world.paused
+        self._turn_before, self._last_turn = self._last_turn if is_updated else frame.frame - 1, frame.frame
         try:
             if self._runs.abandoned:
                 await self._send_actions(None, [], [])
             if frame.events:
                 await self._deliver_events(frame)
-            await self._update(frame)
+            await self._update()
             if frame.stepped:
                 await self._resolve_calls("update", self._world.budgets.update_ms)
             if self._script_ms and not self._stopping:
@@ -211,6 +218,16 @@ class Mod:
             await until(lambda: self.ended)
         written, self._written = self._written, []
         return written
+
+    async def take_replies(self) -> None:
+        """Outside its turn."""
+        await until(self._is_free)
+        if self.state == "running" and self._calls.replies and not self._stopping:
+            self._busy = True
+            try:
+                await self._step("call", self._world.budgets.update_ms, "resume")
+            finally:
+                self._busy = False
 
     def _is_free(self) -> bool:
         return not self._busy
@@ -255,10 +272,15 @@ class Mod:
         if contacts and not self._stopping:
             await self._step("contact", self._world.budgets.key_ms, "contact", contacts, settle=False)
 
-    async def _update(self, frame: Frame) -> None:
-        due, dt = self._next_update, max(1, frame.frame - self._frame) / FRAMES_A_SECOND
-        self._frame = frame.frame
-        if (due is not None and due <= frame.frame) or (self._poses.overflowing and not self._stopping):
+    async def _update(self) -> None:
+        if self._world.paused:
+            if (self._calls.replies or self._poses.overflowing) and not self._stopping:
+                await self._step("call", self._world.budgets.update_ms, "resume")
+            return
+        played = self._world.played
+        due, dt = self._next_update, max(1, played - self._frame) / FRAMES_A_SECOND
+        self._frame = played
+        if (due is not None and due <= played) or (self._poses.overflowing and not self._stopping):
             await self._step("update", self._world.budgets.update_ms, "update", dt, settle=False)
 
     async def _serve(self, code: str) -> None:
@@ -271,7 +293,8 @@ class Mod:
                 offers.callback(performer.offering.close)
                 self._performers.append(performer)
             if not self._stopping:
-                self.state, self._frame = "running", self._world.frame
+                self.state, self._frame = "running", self._world.played
+                self._last_turn = self._world.frame
                 self._telemetry.note_load()
                 self._world.wake()
             await until(lambda: (self._stopping or self._sandbox.killed) and not self._busy)
@@ -285,7 +308,8 @@ class Mod:
         self._sandbox.answer_with(self._answer_at_once)
         await self._sandbox.load(_api_source(), "pie:mod", _SETUP_SECONDS)
         place = {"world": info.world, "level": info.level, "seed": info.seed or 0, "name": self.name}
-        await self._step("load", _SETUP_SECONDS * 1000, "prepare", place | {"text": self._code.source})
+        own = {"text": self._code.source, "loads": running.loads if (running := self._world.running) else None}
+        await self._step("load", _SETUP_SECONDS * 1000, "prepare", place | own)
         self._script_ms = 0
         self._handle_output(await self._sandbox.load(code, self._code.path or self.name, budget / 1000))
         if not self._stopping:
@@ -318,7 +342,7 @@ class Mod:
             return to_json({"error": error.failure()})
 
     def _on_reply(self) -> None:
-        asleep = self.state == "running" and "game_update" not in self._hooks
+        asleep = self.state == "running" and ("game_update" not in self._hooks or self._world.paused)
         if asleep and not (self._busy and self._world.stepped) and len(self._calls.replies) == 1:
             self._world.wake()
 
@@ -360,12 +384,15 @@ class Mod:
         timer_is_due = self._next_timer is not None and self._next_timer <= world.milliseconds + 1e-6
         settle = settle or timer_is_due or bool(self._calls.replies)
         data = {"frame": world.frame, "keys": world.keys, "rows": batches, "value": value}
+        if world.played != world.frame:
+            data["played"] = world.played
         if self._described:
             data["described"], self._described = list(self._described.values()), {}
         output = await self._sandbox.step(
             budget_ms / 1000,
             handler=handler,
             data=data,
+            news=self._controls and self._controls.news(),
             replies=self._calls.take_replies(),
             now=None if self._stopping else world.milliseconds,  # Its timers end with it.
             poses=poses,
@@ -390,6 +417,8 @@ class Mod:
             case "call":
                 request = self._calls.submit(message, in_order=self._world.stepped)
                 self._wants_poses |= request.handles
+            case "controls" if self._controls:
+                self._controls.receive(message)
             case "hooks":
                 self._hooks = read_sent(list[str], message.data)
             case "returned":

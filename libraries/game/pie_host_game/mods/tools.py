@@ -9,7 +9,6 @@ from pie_contracts.bus.copies import is_playtest
 from pie_contracts.errors import did_you_mean
 from pie_contracts.workers.mods import (
     MOD_FAILED,
-    MODS_FOLDER,
     Budgets,
     LoadMod,
     MeasureMods,
@@ -24,14 +23,16 @@ from pie_host_game.mods.world import ModWorld
 
 
 async def load_projects_mods(world: ModWorld, starter: Stamp, now: WorldInfo) -> None:
-    if paths := world.host.files.mod_paths():
-        codes = [await _code_of(world, LoadMod(path=path), starter) for path in paths]
+    if paths := world.host.files.mod_paths(now.level):
+        codes = [await _code_of(world, LoadMod(path=path, name=_name_of(path, paths)), starter) for path in paths]
         if problems := duplicate_mods(paths):
             raise PieError(MOD_FAILED, problems[0])
         await _load(world, codes, now)
 
 
 async def load_mod(world: ModWorld, args: LoadMod, author: Stamp, now: WorldInfo) -> ModInfo:
+    if args.path and not args.name:
+        args = args.model_copy(update={"name": _name_of(args.path, world.host.files.mod_paths(now.level))})
     return (await _load(world, [await _code_of(world, args, author)], now))[0]
 
 
@@ -67,8 +68,17 @@ async def measure_mods(world: ModWorld, args: MeasureMods) -> ModReport:
 
 def duplicate_mods(paths: Iterable[str | PurePath]) -> list[str]:
     """A problem for each name that several of these files have."""
-    twice = sorted(name for name, count in Counter(PurePath(path).stem for path in paths).items() if count > 1)
-    return [f'Two files in {MODS_FOLDER} are both the mod "{name}". Remove one.' for name in twice]
+    twice = sorted(
+        bare for bare, count in Counter(PurePath(path).with_suffix("") for path in paths).items() if count > 1
+    )
+    return [f'Two files in {bare.parent.as_posix()} are both the mod "{bare.name}". Remove one.' for bare in twice]
+
+
+def _name_of(path: str, paths: list[str]) -> str:
+    """A level's own mod has its folder in its name, if a mod of every level has the same."""
+    file = PurePath(path)
+    has_twin = any(other.stem == file.stem and other.parent == file.parent.parent for other in map(PurePath, paths))
+    return f"{file.parent.name}/{file.stem}" if has_twin else file.stem
 
 
 async def _code_of(world: ModWorld, args: LoadMod, author: Stamp) -> ModCode:

@@ -1,6 +1,7 @@
 """The mods of one copy of the level. Together they are one participant in its frames."""
 
 import contextlib
+from typing import TYPE_CHECKING
 
 from pie_contracts import PieError
 from pie_contracts.workers.mods import ModInfo
@@ -12,16 +13,20 @@ from pie_host_game.mods.mod import Mod, ModCode
 from pie_host_game.mods.telemetry import Telemetry
 from pie_host_game.tasks import until
 
+if TYPE_CHECKING:
+    from pie_host_game.running import RunningGame
+
 
 class ModWorld:
     """Loads and unloads a world's mods, and gives each its turn in every frame."""
 
-    def __init__(self, host: ModHost, info: WorldInfo) -> None:
+    def __init__(self, host: ModHost, info: WorldInfo, running: "RunningGame | None" = None) -> None:
         self.mods: dict[str, Mod] = {}
         """In the order of their turns. One that has failed stays until it is unloaded or loaded again."""
         self.telemetry: dict[str, Telemetry] = {}
         self.host = host
-        self.state = FrameState(info)
+        self.state = FrameState(info, running)
+        self._at_work = 0
         self._populated = False
 
     async def run(self) -> None:
@@ -47,14 +52,21 @@ class ModWorld:
         """Each mod's game_dispose has been run."""
         return self.state.over and all(mod.ended for mod in self.mods.values())
 
+    @property
+    def is_idle(self) -> bool:
+        """No mod is being loaded, or is taking its turn."""
+        return not self._at_work
+
     async def load(self, codes: list[ModCode], now: WorldInfo) -> list[ModInfo]:
         """One after another. When it returns, they will have their turns in the next frame."""
-        self.state.frame, self.state.stepped = max(now.frame, self.state.frame), now.stepped
+        self.state.move_to(max(now.frame, self.state.frame), now.stepped)
+        self._at_work += 1
         try:
             self.state.budgets = await self.host.files.budgets({})
             mods = [await self._load(code) for code in codes]
         finally:
             self._populated = True
+            self._at_work -= 1
         await until(lambda: self.state.clock or self.state.over)
         return [mod.info() for mod in mods]
 
@@ -67,6 +79,15 @@ class ModWorld:
             if self.mods.get(name) is mod:
                 del self.mods[name]
         return mod
+
+    async def unload_all(self) -> list[Mod]:
+        """In the order of their turns. Each first hears the answers that wait for its next."""
+        unloaded = []
+        while mod := next(iter(self.mods.values()), None):
+            await mod.take_replies()
+            await self.unload(mod.name)
+            unloaded.append(mod)
+        return unloaded
 
     async def _load(self, code: ModCode) -> Mod:
         await self.unload(code.name)
@@ -83,6 +104,8 @@ class ModWorld:
         while True:
             watch, self.state.to_watch = watch + self.state.to_watch, []
             due = min((due for mod in self.mods.values() if (due := mod.due) is not None), default=None)
+            if due is not None:
+                due += self.state.frame - self.state.played
             poses = b"".join(rows for batches in written.values() for rows in batches)
             try:
                 frame = await clock.next(due, watch=watch, poses=poses)
@@ -93,7 +116,9 @@ class ModWorld:
                     mod.fail("update", error.failure())
                 written = {}
             else:
+                self._at_work += 1
                 watch, written = [], await self._play(frame)
+                self._at_work -= 1
 
     async def _play(self, frame: Frame) -> dict[Mod, list[bytes]]:
         self.state.advance(frame)

@@ -42,7 +42,7 @@ _PICTURE_SIZE = {"width": 960, "height": 540}
 class _EventFilter(Arguments):
     """The argument of `ctx.events`."""
 
-    type: Literal["key", "click", "button", "collision", "trigger"] | None = None
+    type: Literal["key", "click", "button", "collision", "trigger", "level"] | None = None
     object: str | None = None
     since: int = 0
 

@@ -45,7 +45,7 @@ class ScriptLoop:
         task, budget = self._task, self._budget
         try:
             self._handle_output(await self._sandbox.load(code, task.file, budget))
-            self._handle_output(await self._sandbox.step(budget, handler="start", data=task.args, now=self._clock.now))
+            await self._run_handler("start", task.args, [])
             while not self._returned or self._calls or self._ready or self._held:
                 if self._clock.stepped:
                     await until(lambda: not self._calls)
@@ -87,8 +87,11 @@ class ScriptLoop:
 
     async def _step(self) -> None:
         replies, self._ready, self._frame_came = self._ready, [], False
-        frame, now = self._task.frames, self._clock.now
-        output = await self._sandbox.step(self._budget, handler="frame", data=frame, replies=replies, now=now)
+        await self._run_handler("frame", self._task.frames, replies)
+
+    async def _run_handler(self, handler: str, data: object, replies: list[SandboxReply]) -> None:
+        news, now = self._task.controls and self._task.controls.news(), self._clock.now
+        output = await self._sandbox.step(self._budget, handler=handler, data=data, news=news, replies=replies, now=now)
         self._handle_output(output)
 
     def _handle_output(self, output: StepOutput) -> None:
@@ -98,6 +101,8 @@ class ScriptLoop:
                 raise PieError.from_failure(read_sent(Failure, message.data))
             if message.kind == "returned":
                 self._task.result, self._returned = message.data, True
+            elif message.kind == "controls" and self._task.controls:
+                self._task.controls.receive(message)
             elif message.id is None:
                 raise PieError(SCRIPT_ERROR, "It sent the host a message that only ctx may send.")
             elif message.kind != "wait":

@@ -12,6 +12,7 @@ from pie_contracts.agent.messages import Text
 from pie_contracts.agent.truncation import bounded
 from pie_contracts.bus.wire import AUTHORED
 from pie_contracts.workers.script import ScriptLimits, ScriptStatus
+from pie_host_game.controls import ControlsLink
 from pie_host_game.scripts.ctx_handlers import Handler
 from pie_host_game.scripts.effects import MAX_LISTED, Effects
 
@@ -32,6 +33,8 @@ class ScriptRun:
     """Our own JavaScript, run before it. See the top of ctx.js."""
     handlers: Mapping[str, Handler] = field(default_factory=dict)
     """More kinds of request, for the preludes. They are served in order with the script's other calls."""
+    controls: ControlsLink | None = None
+    """For a script that runs beside its game, and has controls.js among its preludes."""
 
     def __post_init__(self) -> None:
         self.effects = Effects()

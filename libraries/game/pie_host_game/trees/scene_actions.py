@@ -9,8 +9,8 @@ from pie_contracts.world.frames import Order
 from pie_host_game.actions.catalog import ACTIONS, ActionArguments, CanSee, Distance, LookAt, MoveTo, arguments_of
 from pie_host_game.actions.motions import Motions
 from pie_host_game.actions.sensors import sense
-from pie_host_game.frames import Participant
 from pie_host_game.game_frames import GameFrames
+from pie_host_game.pausing import UnpausedClock
 from pie_host_game.trees.offers import Batch, StillRunning, defect
 from pie_host_trees.engine import ActionOutcome, ActionRequest
 from pie_host_trees.spec.invocation import derived
@@ -28,10 +28,13 @@ class SceneActions:
     """Senses at once, and moves walkers after the trees' turn in each frame."""
 
     def __init__(self, world: GameFrames, report: Callable[[list[ActionResult]], None]) -> None:
-        self._world, self._game = world, world.game
-        self._motions = Motions(world.game)
-        self._clock = Participant(world, Order.TREES + 1)
+        self._world = world
+        self._clock = UnpausedClock(world, Order.TREES + 1)
         self._report = report
+        self.enter_level()
+
+    def enter_level(self) -> None:
+        self._game, self._motions = self._world.game, Motions(self._world.game)
 
     async def perform(self, batch: Batch) -> dict[int, ActionOutcome]:
         for run in batch.cancels:
@@ -40,7 +43,7 @@ class SceneActions:
 
     async def move(self) -> None:
         while True:
-            await self._clock.next(self._world.clock.frame + 1 if self._motions else None)
+            await self._clock.next(self._clock.frame + 1 if self._motions else None)
             if ended := self._motions.advance():
                 self._report(ended)
 

@@ -143,6 +143,13 @@ class TreeWorld:
                 if instance.definition.start_with_game:
                     self.set_state(State.RUNNING, instance)
 
+    def clear(self) -> None:
+        """Remove every tree, and with them the shared blackboards."""
+        with self.between_frames():
+            trees, self.trees, self.boards = self.trees, {}, {}
+            for instance in trees.values():
+                instance.tree.stop()
+
     def saved(self) -> list[SavedTree]:
         """In order of id, which unlike the order of creation is the same on every machine."""
         return [

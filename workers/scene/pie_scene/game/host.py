@@ -1,11 +1,11 @@
 """What a game in a process of the host's is handed."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from pathlib import Path
 
 from pie_contracts import Facts, JsonObject, Model, Stamp
 from pie_contracts.errors import Failure
-from pie_contracts.workers.mods import MODS_FOLDER, Budgets
+from pie_contracts.workers.mods import Budgets
 from pie_contracts.workers.trees import TREES_FOLDER, ActionResult, SavedTrees
 from pie_contracts.world.media import MediaKind
 from pie_host_game.host import CodeKind, OutsideCaller
@@ -13,12 +13,14 @@ from pie_host_game.tools import TOOLS
 from pie_host_game.trees.offers import Offers
 from pie_host_javascript.steps import JavaScript
 from pie_host_physics import new_physics_world
-from pie_host_project.files.scripts import read_script, scripts_in
+from pie_host_project.files.game_files import mod_paths
+from pie_host_project.files.scripts import read_script
 from pie_host_world.scene import Scene, SceneObject
 from pie_scene.assets.geometry import ProjectGeometry
 from pie_scene.assets.media import ProjectMedia
 from pie_scene.game.javascript import Contexts
 from pie_scene.game.leases import LeaseFollower
+from pie_scene.game.level_trees import trees_of_level
 from pie_scene.game.rights import Callers
 from pie_scene.levels.prefabs import Prefabs
 from pie_sdk import Context
@@ -30,7 +32,8 @@ from pie_sdk.client import peer_of
 class ProjectFiles:
     """What the games of one process share, with its caches."""
 
-    def __init__(self, project: Path) -> None:
+    def __init__(self, project: Path, read_level: Callable[[str], Awaitable[tuple[str, Scene]]]) -> None:
+        self.read_level = read_level
         self.project, self.geometry, self.prefabs = project, ProjectGeometry(project), Prefabs(project)
 
 
@@ -53,8 +56,11 @@ class BusHost:
     def check_media(self, kind: MediaKind, path: str, stamp: Stamp | None = None) -> None:
         ProjectMedia(self._files.project, stamp).check(kind, path)
 
-    def mod_paths(self) -> list[str]:
-        return [*map(str, scripts_in(self._files.project / MODS_FOLDER))]
+    async def read_level(self, name: str) -> tuple[str, Scene]:
+        return await self._driver.outside(self._files.read_level, name)
+
+    def mod_paths(self, level: str) -> list[str]:
+        return mod_paths(self._files.project, level)
 
     def read_mod(self, path: str) -> tuple[str, str]:
         return read_script(self._files.project, path)
@@ -71,10 +77,11 @@ class BusHost:
     async def caller(self, stamp: Stamp, parent: str | None) -> OutsideCaller:
         return await self.callers.new(stamp, parent)
 
-    async def saved_trees(self) -> SavedTrees:
-        if not any((self._files.project / TREES_FOLDER).glob("[!.]*.json")):  # Their worker need not start.
-            return SavedTrees(trees=[], problems=[])
-        return SavedTrees.model_validate(await self.own.call("behavior_tree_saved"))
+    async def saved_trees(self, level: str) -> SavedTrees:
+        shared = SavedTrees(trees=[], problems=[])
+        if any((self._files.project / TREES_FOLDER).glob("[!.]*.json")):  # Otherwise their worker need not start.
+            shared = SavedTrees.model_validate(await self.own.call("behavior_tree_saved"))
+        return trees_of_level(self._files.project, level, shared)
 
     async def follow_offers(self, offers: Offers, receive: Callable[[list[ActionResult]], None]) -> None:
         self._leases = self._leases or LeaseFollower(self._context, self._driver, self._world, offers, receive)

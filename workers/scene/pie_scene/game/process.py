@@ -24,7 +24,20 @@ from pie_host_process.tasks import background
 from pie_host_project import logs
 from pie_host_world.transfer import pack_scene, unpack_scene
 from pie_scene.game.host import ProjectFiles
-from pie_scene.game.protocol import BEAT_SECONDS, Change, Ended, Fatal, Reply, Request, Start, StatusPage, Stop
+from pie_scene.game.level_requests import LevelRequests
+from pie_scene.game.protocol import (
+    BEAT_SECONDS,
+    Change,
+    Ended,
+    Fatal,
+    LevelRead,
+    ReadLevel,
+    Reply,
+    Request,
+    Start,
+    StatusPage,
+    Stop,
+)
 from pie_scene.game.server import GameServer
 
 log = logging.getLogger(__name__)
@@ -38,7 +51,8 @@ class GameProcess:
 
     def __init__(self, project: Path, page: StatusPage, replies: ReplyPipe) -> None:
         self._page, self._replies = page, replies
-        self._server = GameServer(ProjectFiles(project), page, self._give_up)
+        self._levels = LevelRequests(self._send)
+        self._server = GameServer(ProjectFiles(project, self._levels.read), page, self._give_up)
         self._inbox, self._requests = trio.open_memory_channel[tuple[int, Request, bytes]](math.inf)
 
     async def run(self) -> None:
@@ -106,14 +120,18 @@ class GameProcess:
         while True:
             header, body = await trio.to_thread.run_sync(next, frames, abandon_on_cancel=True)
             number, request = pickle.loads(header)
-            self._inbox.send_nowait((number, request, body))
+            if isinstance(request, LevelRead):
+                self._levels.answer(request, body)
+                self._send(Reply(number))
+            else:
+                self._inbox.send_nowait((number, request, body))
 
     async def _beat(self) -> NoReturn:
         while True:
             self._page.beat()
             await trio.sleep(BEAT_SECONDS)
 
-    def _send(self, message: Reply | Ended | Fatal) -> None:
+    def _send(self, message: Reply | ReadLevel | Ended | Fatal) -> None:
         self._replies.send(pickle.dumps(message))
 
     def _on_lost(self) -> NoReturn:

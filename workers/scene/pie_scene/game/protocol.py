@@ -6,12 +6,14 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from pie_contracts import JsonObject
 from pie_contracts.bus.wire import Address
 from pie_contracts.errors import Failure
 from pie_host_world.scene import SceneEdit
 
 BEAT_SECONDS = 0.5
-_PAGE = struct.Struct("<q?I1024s")
+_PAGE = struct.Struct("<q?I1024s256p")
+_LEVEL = struct.Struct("<256p")
 _CLOCK, _BEATS, _RUNNING = struct.Struct("<q?"), struct.Struct("<I"), struct.Struct("<1024s")
 
 
@@ -22,6 +24,9 @@ class Start(NamedTuple):
     level: str
     seed: int
     address: Address
+    storage: JsonObject
+    saves: bool
+    """Its storage is to be kept in the project's state."""
 
 
 class Change(NamedTuple):
@@ -36,7 +41,15 @@ class Stop(NamedTuple):
     cause: str
 
 
-Request = Start | Change | Stop | Literal["resume", "objects", "stills"]
+class LevelRead(NamedTuple):
+    """The answer to a `ReadLevel`. The frame's body is the level's objects."""
+
+    number: int
+    name: str = ""
+    failure: Failure | None = None
+
+
+Request = Start | Change | Stop | LevelRead | Literal["resume", "objects", "stills"]
 
 
 class Reply(NamedTuple):
@@ -45,6 +58,13 @@ class Reply(NamedTuple):
     number: int
     value: object = None
     failure: Failure | None = None
+
+
+class ReadLevel(NamedTuple):
+    """The game is about to load a level."""
+
+    number: int
+    name: str
 
 
 class Ended(NamedTuple):
@@ -104,7 +124,15 @@ class StatusPage:
         return Running(kind, name, handler) if kind else None
 
     def set_running(self, running: Running | None) -> None:
-        self._memory[_CLOCK.size + _BEATS.size :] = _packed(running)
+        self._memory[_CLOCK.size + _BEATS.size : -_LEVEL.size] = _packed(running)
+
+    @property
+    def level(self) -> str:
+        name: bytes = _LEVEL.unpack_from(self._memory, _PAGE.size - _LEVEL.size)[0]
+        return name.decode(errors="replace")
+
+    def set_level(self, name: str) -> None:
+        self._memory[-_LEVEL.size :] = _LEVEL.pack(name.encode())
 
 
 @lru_cache(maxsize=256)

@@ -20,6 +20,7 @@ from pie_host_world.scene import Scene
 from pie_scene.game.host import BusHost, ProjectFiles
 from pie_scene.game.javascript import Contexts
 from pie_scene.game.protocol import Running, Start, StatusPage
+from pie_scene.play.storage_file import StorageSaver
 from pie_scene.play.viewers import Viewers
 from pie_sdk import Call, Context, tool
 from pie_sdk.bus.game_tasks import TaskDriver, driving
@@ -47,7 +48,7 @@ class GameServer:
         """Announced after each edit and each frame."""
         self._files, self._page, self._give_up = files, page, give_up
         self._tools = by_name([*map(self._serving, TOOLS), self.scene_watch])
-        self._seen = (-1, -1)
+        self._seen = (-1, -1, -1)
 
     @contextlib.asynccontextmanager
     async def open(self, start: Start, scene: Scene, on_lost: Callable[[], None]) -> AsyncIterator[None]:
@@ -63,8 +64,20 @@ class GameServer:
                 v8 = Contexts(self.driver, self._show, self._give_up)
                 host = BusHost(start.name, self._files, context, self.driver, v8)
                 self.running = RunningGame(
-                    self.driver.tasks, host, TOOLS, name=start.name, level=start.level, scene=scene, seed=start.seed
+                    self.driver.tasks,
+                    host,
+                    TOOLS,
+                    name=start.name,
+                    level=start.level,
+                    scene=scene,
+                    seed=start.seed,
+                    storage=start.storage,
                 )
+                self._saver = (
+                    StorageSaver(context.state, self.running.storage, self.running.notify) if start.saves else None
+                )
+                if self._saver:
+                    self.driver.nursery.start_soon(self._saver.keep_saved)
                 self._viewers = Viewers(lambda _call: self)
                 self.driver.after_run = self._after_run
                 self._after_run()
@@ -74,9 +87,11 @@ class GameServer:
                 yield
                 await self.driver.inside(self.running.finish())
                 self.driver.tasks.close()
+                if self._saver:
+                    await self._saver.save()
                 await self.driver.inside(_until_closed(v8))
                 await host.callers.send_counts()
-        del self.running, self.driver, self._viewers
+        del self.running, self.driver, self._viewers, self._saver
 
     @property
     def name(self) -> str:
@@ -97,20 +112,26 @@ class GameServer:
     def _serving(self, name: str) -> Tool:
         async def serve(arguments: JsonObject, call: Call) -> object:
             served = ToolCall(call.id, name, call.stamp, lambda data: call.progress(data=data))
-            return await self.driver.inside(TOOLS[name].run(self.running, arguments, served))
+            result = await self.driver.inside(TOOLS[name].run(self.running, arguments, served))
+            if self._saver and not name.startswith("frame_"):  # What a caller has seen stored is not lost.
+                await self._saver.save()
+            return result
 
         return tool(name=name, schema={"type": "object"})(serve)
 
     def _after_run(self) -> None:
         clock = self.running.frames.clock
         self._page.set_clock(clock.frame, clock.stepped)
-        if (seen := (clock.frame, self.running.game.poses.scene.revision)) != self._seen:
+        self._page.set_level(self.running.frames.level)
+        if (seen := (clock.frame, self.running.loads, self.running.game.poses.scene.revision)) != self._seen:
             self._seen = seen
             self.changed.announce()
 
     def _show(self, running: Running | None) -> None:
         if running:
             self._page.set_clock(self.running.frames.clock.frame, self.running.frames.clock.stepped)
+            if running.handler == "prepare":
+                self._page.set_level(self.running.frames.level)
         self._page.set_running(running)
 
 

@@ -17,18 +17,25 @@ from pie_contracts.errors import Failure
 from pie_contracts.workers.mods import MOD_FAILED, MODS_FOLDER, ModFailed
 from pie_contracts.workers.playtest import PAUSED_MINUTES, PLAYTESTS_FOLDER
 from pie_contracts.workers.trees import TREES_FOLDER
+from pie_contracts.world.frames import WORLD_ENDED
 from pie_contracts.world.play import WORLD_STARTED, WORLD_STOPPED
+from pie_contracts.world.storage import StoredValues, UseStorage
 from pie_host_game.frames import world_ended
+from pie_host_game.storage import Storage, use_storage
+from pie_host_process.child import ChildFailedError
 from pie_host_process.tasks import Changes, background
+from pie_host_project.files.game_files import has_mods, level_folder, mod_paths
 from pie_host_project.files.scripts import scripts_in
 from pie_host_project.overlays import clear_overlays, open_overlay
 from pie_host_storage import folder_guard
 from pie_host_world.scene import SceneSnapshot
 from pie_host_world.transfer import pack_scene
-from pie_scene.game.protocol import Ended, Fatal, Start
+from pie_scene.game.protocol import Ended, Fatal, LevelRead, ReadLevel, Start
+from pie_scene.levels.json_folder import spelling
 from pie_scene.levels.level import Level
 from pie_scene.play.copy import Copy
-from pie_scene.play.processes import GameProcesses, Lost
+from pie_scene.play.processes import GameProcess, GameProcesses, Lost
+from pie_scene.play.storage_file import read_storage, write_storage
 from pie_scene.state import WorkerState
 from pie_sdk import Call
 from pie_sdk.bus.delegation import Delegate
@@ -37,6 +44,8 @@ from pie_sdk.client import peer_of
 log = logging.getLogger(__name__)
 
 MAX_COPIES = 8
+_MAX_LEVELS_NAMED = 50
+_DISPOSE_SECONDS = 3
 _MOVE_POLL_SECONDS = 0.25
 
 
@@ -49,15 +58,17 @@ class Copies:
         self._nursery = nursery
         self._processes = GameProcesses(state.project, state.context.state, nursery)
         self._starting: list[str] = []
+        self._last_play: Copy | None = None
         self._changes = Changes()
         self.kept: Copy | None = None
         """The copy of a playtest that has been left to inspect."""
         clear_overlays(state.context.state)  # Copies end with their worker, however it ends.
-        has_a_game = any(scripts_in(state.project / folder) for folder in (MODS_FOLDER, PLAYTESTS_FOLDER))
+        has_a_game = has_mods(state.project) or bool(scripts_in(state.project / PLAYTESTS_FOLDER))
         nursery.start_soon(partial(self._processes.keep_spare, wanted=has_a_game))
 
-    async def open(self, name: str, level: Level, seed: int) -> Copy:
-        """Its game takes calls when this returns."""
+    async def open(self, name: str, level: Level, seed: int, storage: JsonObject | None = None) -> Copy:
+        """Its game takes calls when this returns. With no `storage` it has the project's, and saves to that."""
+        Storage(storage)  # It refuses too much.
         objects = SceneSnapshot(dict((await level.scene()).objects))
         await self._changes.until(lambda: name not in self._starting)
         if old := self.running.get(name):
@@ -70,26 +81,36 @@ class Copies:
         try:
             if old:
                 await old.ended.wait()
-            world = await self._start(name, level.name, seed, await trio.to_thread.run_sync(pack_scene, objects))
+            packed = await trio.to_thread.run_sync(pack_scene, objects)
+            world = await self._start(name, level.name, seed, packed, storage)
         finally:
             self._starting.remove(name)
             self._changes.announce()
         self.running[name] = world
         self._nursery.start_soon(self._follow_project, world)
         if name == PLAY:
-            self._state.how_play_ended = None
+            self._state.how_play_ended, self._last_play = None, world
             self._nursery.start_soon(self._end_for_an_engine, world)
         self._announce(WORLD_STARTED, world)
         return world
 
-    async def _start(self, name: str, level: str, seed: int, objects: bytes) -> Copy:
-        context = self._state.context
+    async def _start(self, name: str, level: str, seed: int, objects: bytes, storage: JsonObject | None) -> Copy:
+        context, saves, notices = self._state.context, False, []
+        if storage is None:
+            await self._wait_for_last_save()
+            try:
+                storage, saves = read_storage(context.state).values(), True
+            except PieError as error:
+                notices.append(
+                    PieError(error.code, f"This game starts with no saved data, and saves none. {error.message}")
+                )
         world = Copy(name, level, seed, process := await self._processes.take(name))
-        process.on_end = partial(self._on_end, world)
+        process.on_end, world.notices = partial(self._on_end, world), notices
+        process.on_read_level = partial(self._nursery.start_soon, self._send_level, process)
         try:
             if is_playtest(name):
                 open_overlay(context.state, name)
-            await world.ask(Start(name, level, seed, peer_of(context).locate()), objects)
+            await world.ask(Start(name, level, seed, peer_of(context).locate(), storage or {}, saves), objects)
             world.check_running()
         except BaseException:
             process.kill("was not needed after all")
@@ -109,6 +130,43 @@ class Copies:
             self.close(self.kept, "a later playtest with `pauseAt` has taken its place")
         self.kept = world
         self._nursery.start_soon(expire)
+    async def _send_level(self, process: GameProcess, request: ReadLevel) -> None:
+        levels, objects = self._state.levels, b""
+        try:
+            names = levels.names()
+            if not (name := spelling(request.name, names)):
+                there = f"There are: {', '.join(names[:_MAX_LEVELS_NAMED])}."
+                raise PieError(ErrorCode.NOT_FOUND, f'There is no level "{request.name[:100]}". {there}')
+            scene = await levels.for_work(name).scene()
+            objects = await trio.to_thread.run_sync(pack_scene, SceneSnapshot(dict(scene.objects)))
+            answer = LevelRead(request.number, name)
+        except PieError as error:
+            answer = LevelRead(request.number, failure=error.failure())
+        with contextlib.suppress(ChildFailedError):
+            await process.ask(answer, objects)
+
+    async def _wait_for_last_save(self) -> None:
+        """The last game's game_dispose may yet store something."""
+        if self._last_play and self._last_play.end:
+            with trio.move_on_after(_DISPOSE_SECONDS):
+                await self._last_play.disposed.wait()
+
+    async def use_storage(self, args: UseStorage) -> StoredValues:
+        """That of the game in play, while there is none."""
+        await self._wait_for_last_save()
+        if PLAY in self._starting or PLAY in self.running:
+            raise PieError(WORLD_ENDED, f'The world "{PLAY}" was still starting. Call again.')
+        state = self._state.context.state
+        try:
+            storage = read_storage(state)
+        except PieError as error:
+            if not (args.clear and error.code == ErrorCode.INVALID_FILE):
+                raise
+            storage = Storage()
+        result = use_storage(storage, args, PLAY)
+        if args.clear or args.remove or args.set:
+            write_storage(state, result.storage)
+        return result
 
     async def check_no_engine(self, name: str, *worlds: str) -> None:
         """Refuse to copy a level that an engine has. The kernel routes by world, so it lets such a call through."""
@@ -163,6 +221,7 @@ class Copies:
             await self._state.context.call("pie_game_release", request)
         world.ended.set()
         await self._processes.give_back(world.process, cause)
+        world.disposed.set()
 
     def _on_end(self, world: Copy, how: Ended | Fatal | Lost) -> None:
         """If JavaScript was at work when the process crashed, that is to blame."""
@@ -203,7 +262,7 @@ class Copies:
         context = self._state.context
         delegate = Delegate.within(call, context).in_world(world.name)
         names = await context.call("pie_game_entries")
-        failures = list(_missing_workers(context.project, names))
+        failures = [*world.notices, *_missing_workers(context.project, world.level, names)]
         for name in names:
             if failures and is_playtest(world.name):
                 break
@@ -216,11 +275,13 @@ class Copies:
         return failures
 
 
-def _missing_workers(project: Path, entering: list[str]) -> Iterator[PieError]:
+def _missing_workers(project: Path, level: str, entering: list[str]) -> Iterator[PieError]:
     """For the parts of the project's game that nothing will run."""
+    folders = filter(None, (project / TREES_FOLDER, level_folder(project / TREES_FOLDER, level)))
+    has_trees = any(any(folder.glob("[!.]*.json")) for folder in folders)
     parts = (
-        (MODS_FOLDER, scripts_in(project / MODS_FOLDER), "script", "mods_enter_world"),
-        (TREES_FOLDER, any((project / TREES_FOLDER).glob("[!.]*.json")), "behavior_tree", "behavior_tree_enter_world"),
+        (MODS_FOLDER, mod_paths(project, level), "script", "mods_enter_world"),
+        (TREES_FOLDER, has_trees, "behavior_tree", "behavior_tree_enter_world"),
     )
     for folder, files, worker, name in parts:
         if files and name not in entering:

@@ -23,7 +23,12 @@ class Copy:
     """For the tools that need this worker's files or renderer. The kernel sends the others to the game itself."""
 
     def __init__(self, name: str, level: str, seed: int, process: GameProcess) -> None:
-        self.name, self.level, self.process = name, level, process
+        self.name, self.process = name, process
+        process.page.set_level(level)
+        self.disposed = trio.Event()
+        """Set once its mods have had their last word, and its storage is saved."""
+        self.notices: list[PieError] = []
+        """What went wrong as it started."""
         self.ended = trio.Event()
         """Set once the kernel sends the game no more calls."""
         self.end: Failure | None = None
@@ -33,6 +38,10 @@ class Copy:
     @property
     def frame(self) -> int:
         return self.info().frame
+
+    @property
+    def level(self) -> str:
+        return self._last.level if self._last else self.process.page.level
 
     def info(self) -> WorldInfo:
         if self._last:

@@ -20,7 +20,7 @@ from pie_host_project.home import log_file
 from pie_host_project.secrets.keys import without_keys
 from pie_host_project.settings import SupervisorLimits, read_project_file
 from pie_host_storage.atomic import private_folder, writing
-from pie_scene.game.protocol import BEAT_SECONDS, Ended, Fatal, Reply, Request, StatusPage, Stop
+from pie_scene.game.protocol import BEAT_SECONDS, Ended, Fatal, ReadLevel, Reply, Request, StatusPage, Stop
 
 _BUSY_SECONDS = 60
 """How long it may work without a pause, as on the first frame of a very large level."""
@@ -54,6 +54,7 @@ class GameProcess:
         self.idle_since = trio.current_time()
         self.on_end: Callable[[Ended | Fatal | Lost], None] = lambda _how: None
         """Its game has ended by itself."""
+        self.on_read_level: Callable[[ReadLevel], None] = lambda _request: None
         self.gone = False
         self._child, self._limits = child, limits
         self._numbers = itertools.count()
@@ -101,7 +102,9 @@ class GameProcess:
                 nursery.start_soon(self._supervise)
                 while True:
                     message = pickle.loads((await self._child.receive())[0])
-                    if not isinstance(message, Reply):
+                    if isinstance(message, ReadLevel):
+                        self.on_read_level(message)
+                    elif not isinstance(message, Reply):
                         self.on_end(message)
                     elif message.number in self._replies:
                         self._replies[message.number] = message

@@ -8,7 +8,7 @@ from typing import NoReturn
 
 import trio
 
-from pie_contracts import Category, ErrorCode, PieError
+from pie_contracts import Category, ErrorCode, PieError, Risk
 from pie_contracts.bus.copies import PLAYTEST_PREFIX, is_playtest
 from pie_contracts.bus.wire import AUTHORED, PLAY
 from pie_contracts.world.frames import WORLD_ENDED, Frame, JoinFrames, NextFrame, Participant
@@ -27,6 +27,7 @@ from pie_contracts.world.play import (
     WorldState,
 )
 from pie_contracts.world.scene import InLevel, InWorld
+from pie_contracts.world.storage import StoredValues, UseStorage
 from pie_contracts.world.watch import SceneUpdate, WatchScene
 from pie_host_game.frames import LevelFrames
 from pie_host_game.game_frames import state_of
@@ -146,12 +147,23 @@ class PlayTools:
         info.level = level.name  # The levels share one clock, which knows only the name of the open one.
         return RuntimeValue(world=AUTHORED, value=use_runtime(args, info, scene, None))
 
+    @tool(category=Category.DEBUGGING, risk=Risk.MEDIUM, primary=False, playtest_safe=True)
+    async def scene_storage(self, args: UseStorage, call: Call) -> StoredValues:
+        """See, change or clear the game's saved data, such as a high score: what its mods have as api.storage.
+
+        It works whether or not the game is running, and cannot be undone. A playtest has a storage of its own.
+        """
+        if call.stamp.world not in (AUTHORED, PLAY):
+            self._not_running(call)
+        await self._copies.check_no_engine(call.name, AUTHORED, PLAY)
+        return await self._copies.use_storage(args)
+
     @tool(kind="rpc", timeout=0)
     async def world_copy(self, args: CopyWorld, call: Call) -> None:
         """Make a stepped copy of a level, which lasts until this call is cancelled."""
         await self._copies.check_no_engine(call.name, AUTHORED)
         name = f"{PLAYTEST_PREFIX}{secrets.token_hex(4)}"
-        world = await self._copies.open(name, self._state.level_of(call.stamp), args.seed)
+        world = await self._copies.open(name, self._state.level_of(call.stamp), args.seed, args.storage)
         try:
             if failures := await self._copies.admit_workers(world, call):
                 raise failures[0]

@@ -105,6 +105,8 @@ class Viewers:
             world, level = call.stamp.world, watched.name
             scene = await watched.scene()
             same = known and (known.world, known.level) == (world, level)
+            if known and known.compared and world != AUTHORED and known.compared[0]() is not scene:
+                same = False  # The game has loaded its level again.
             viewer = known if known and same else _Viewer(world, level)
             awaited = not same or bool(viewer.due) or bool(viewer.timed and viewer.frame != watched.frame)
             update = viewer.catch_up(scene, watched.frame)

@@ -38,7 +38,7 @@ class PlaytestTools:
     @tool(
         category=Category.DEBUGGING,
         timeout=0,
-        rare_arguments=["level", "args", "maxFrames", "pauseAt"],
+        rare_arguments=["level", "args", "storage", "maxFrames", "pauseAt"],
         needs=["world_copy"],
     )
     async def playtest_run(self, args: RunPlaytest, call: Call) -> PlaytestResult:
@@ -77,7 +77,7 @@ class PlaytestTools:
 
     async def _play(self, args: RunPlaytest, name: str, source: str, level: str, call: Call) -> PlaytestOutcome:
         context, own = self._resources.context, self._own_delegate(call)
-        request = CopyWorld(seed=args.seed, level=level)
+        request = CopyWorld(seed=args.seed, level=level, storage=args.storage)
         async with holding(lambda tell: own.call("world_copy", request, on_progress=tell)) as copy:
             if isinstance(copy, PieError):
                 raise copy

@@ -32,6 +32,8 @@ class PlaytestReport:
             world=self.found.world,
             summary=self._summary(),
             level=self.game.level,
+            end_level=self.found.end_level,
+            storage=self.found.storage,
             revision=self.game.revision,
             seed=self.seed,
             frames=self.found.frames,
@@ -76,6 +78,10 @@ class PlaytestReport:
         elif self.found.error and self.found.frames:
             lines.append('To look around in its world, run it again with `pauseAt: "failure"`, or with a frame.')
         lines.append(f"level: {self.game.level}")
+        if self.found.end_level:
+            lines.append(f"endLevel: {self.found.end_level}")
+        if self.found.storage:
+            lines.append(f"storage: {bounded(self.found.storage)}")
         if self.found.state_hash:
             lines.append(f"stateHash: {self.found.state_hash}")
         if self.found.pictures:

@@ -7,6 +7,7 @@ const signals = new Map();
 let initialized = false;
 let hooks = {};
 let frame = 0;
+let played = 0;
 let inFrames = false;
 
 const fail = (phase, error) => __pie.notify("failed", { phase, error: __pie.describe(error) });
@@ -45,7 +46,7 @@ const one = (name, given) => ask({ name, arguments: given, handles: true }, ([ob
 
 const api = {
   get frame() { return frame; },
-  get time() { return frame / FRAMES_A_SECOND; },
+  get time() { return played / FRAMES_A_SECOND; },
   get keys() { return held; },
   get mouse() { return mouse; },
   get gamepad() { return gamepad; },
@@ -57,6 +58,7 @@ const api = {
   log: __pie.log,
   wait(seconds) {
     if (!Number.isFinite(seconds)) throw new TypeError(`api.wait takes a number of seconds, not ${String(seconds)}.`);
+    if (controls.state.paused) __pie.log(`api.wait(${seconds}) stands still until api.resume(), since the game is paused.`);
     return __pie.wait(__pie.labelled(new Promise((resolve) => setTimeout(resolve, seconds * 1000)), "timer"));
   },
   find: (target) => one("scene_object_inspect", { target }),
@@ -83,7 +85,10 @@ const api = {
   },
 };
 
+Object.defineProperties(api, Object.getOwnPropertyDescriptors(GAME_API));
+
 const API_ADVICE = byWord({
+  ...GAME_ADVICE,
   "dt delta deltaTime": "It is the second parameter of game_update(api, dt).",
   "input keyboard isKeyDown isPressed getKey keyDown": 'Use api.isDown("w").',
   "random": "Use Math.random(), which follows the seed.",
@@ -92,7 +97,7 @@ const API_ADVICE = byWord({
   "overlapSphere overlapBox overlaps nearby": "Use api.overlap({ position, radius }).",
   "on addEventListener": `Declare a hook: ${HOOK_NAMES.join(", ")}.`,
 });
-refuseWrites(api, "api.");
+refuseWrites(api, "api.", byWord({ paused: "Use api.pause() and api.resume().", storage: "Use api.storage.set(key, value)." }));
 Object.setPrototypeOf(
   api,
   strictPrototype((_, key, isWrite) => {
@@ -159,8 +164,9 @@ function act({ scope, cancels, starts }) {
 }
 
 const HANDLERS = {
-  prepare({ world, level, seed, name, text }) {
-    __pie.makeRepeatable(`${seed}:${name}`);
+  prepare({ world, level, seed, name, text, loads }) {
+    __pie.makeRepeatable(loads ? `${seed}:${name}:${loads}` : `${seed}:${name}`);
+    isBuiltIn = loads !== null;
     source = withoutComments(text);
     Object.freeze(Object.defineProperties(api, Object.getOwnPropertyDescriptors({ world, level, seed, name })));
   },
@@ -178,6 +184,7 @@ const HANDLERS = {
 for (const [name, handler] of Object.entries(HANDLERS)) {
   __pie.on(name, (data) => {
     frame = data.frame;
+    played = data.played ?? frame;
     if (data.keys.length !== held.length || data.keys.some((key, at) => key !== held[at])) held = heldKeys(data.keys);
     data.described?.forEach(Handle.describe);
     let start = 0;
@@ -187,6 +194,7 @@ for (const [name, handler] of Object.entries(HANDLERS)) {
 }
 __pie.onUnhandled((error, phase = "call") => fail(phase, error));
 __pie.beforeDrain(() => {
+  controls.send();
   if (acted.length) __pie.notify("acted", acted.splice(0));
   return inFrames ? packUnsent() : 0;
 });
