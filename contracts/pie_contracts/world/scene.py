@@ -27,6 +27,11 @@ def _usable_in_a_path(name: str) -> str:
     return name
 
 
+LEVELS_FOLDER = "pie/scenes"
+FIRST_LEVEL = "main"
+"""It exists before it has a file."""
+
+
 def as_file_name(name: str) -> str:
     """The name of a level or a prefab, if it can be a file's on every system."""
     if not re.fullmatch(r"\w([\w -]{0,58}[\w-])?", name) or re.fullmatch(r"(?i)con|prn|aux|nul|(com|lpt)\d", name):

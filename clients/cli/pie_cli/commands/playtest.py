@@ -19,6 +19,7 @@ from pie_contracts.agent.messages import Image
 from pie_contracts.workers.playtest import PLAYTESTS_FOLDER, Filmstrip, PlaytestResult, Shot
 from pie_host_project import trust
 from pie_host_project.discovery import host_around, project_around, running_hosts
+from pie_host_project.files.game_files import scripts_under, without_helpers
 from pie_host_project.files.scripts import read_script, scripts_in
 from pie_host_project.home import state_folder
 from pie_host_project.sections.extensions import shown
@@ -58,7 +59,7 @@ async def playtest_command(
     project = (project or project_around(files[0].parent if files else Path.cwd()) or Path.cwd()).resolve()
     options = {"level": level, "maxFrames": max_frames, "screenshots": list(frames)}
     options = {name: value for name, value in options.items() if value is not None}
-    paths = [path for file in files for path in _resolve(file, project)] or _scripts_under(project / PLAYTESTS_FOLDER)
+    paths = [path for file in files for path in _resolve(file, project)] or scripts_under(project / PLAYTESTS_FOLDER)
     # With no playtests, the folder stands for them, so that a report has a case to hold the error.
     runs = [Run(path, shown(path, project), seed) for path in paths or [project / PLAYTESTS_FOLDER] for seed in seeds]
 
@@ -130,14 +131,9 @@ def _resolve(given: Path, project: Path) -> list[Path]:
     path = given.resolve() if given.exists() else project / given
     if path.is_file():
         return [path]
-    named = [each for each in _scripts_under(project / PLAYTESTS_FOLDER) if str(given) in (each.name, each.stem)]
-    find = _scripts_under if path.is_relative_to(project / PLAYTESTS_FOLDER) else scripts_in
-    return (find(path) if path.is_dir() else named) or [path]
-
-
-def _scripts_under(folder: Path) -> list[Path]:
-    inner = sorted(path for path in folder.glob("[!.]*") if path.is_dir() and not path.is_symlink())
-    return scripts_in(folder) + [path for each in inner for path in _scripts_under(each)]
+    named = [each for each in scripts_under(project / PLAYTESTS_FOLDER) if str(given) in (each.name, each.stem)]
+    find = scripts_under if path.is_relative_to(project / PLAYTESTS_FOLDER) else scripts_in
+    return (without_helpers(project, find(path)) if path.is_dir() else named) or [path]
 
 
 def _host(project: Path, *, yes: bool) -> AbstractAsyncContextManager[Client]:

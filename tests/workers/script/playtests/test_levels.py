@@ -5,6 +5,7 @@ import json
 import pytest
 
 from pie_contracts import PieError
+from pie_host_project.home import state_folder
 
 ON_KEY = 'function game_onKey(api, key) { api.loadLevel(key === "r" ? api.level : "Cave"); }'
 COUNT_RUNS = """function game_init(api) { api.storage.set("runs", api.storage.get("runs", 0) + 1); }
@@ -45,6 +46,19 @@ def test_a_missing_level_fails_a_playtest_and_lists_those_there_are(game):
     assert (failure["file"], failure["line"]) == ("pie/mods/m.js", 2)
 
 
+def test_the_revision_covers_other_levels_once_the_game_can_load_them(game):
+    def follows_the_cave():
+        before = revision(game)
+        game.call("scene_object_edit", {"action": "update", "target": "Gem", "tags": [before], "level": "cave"})
+        edited = revision(game)
+        game.write("pie/mods/cave/rules.js", f"function game_init() {{}} // {before}")
+        return edited != before, revision(game) != edited
+
+    assert follows_the_cave() == (False, False)
+    game.mod(ON_KEY)
+    assert follows_the_cave() == (True, True)
+
+
 def test_viewers_and_world_info_follow_a_load_and_a_restart(game):
     game.mod(ON_KEY)
     game.call("play_start", {"paused": True})
@@ -75,7 +89,7 @@ def test_play_keeps_its_storage_and_a_playtest_has_its_own(game):
 @pytest.mark.parametrize("text", ['{"version": 2}', '{"values": '])
 def test_a_saved_file_that_cannot_be_read_is_told_of_and_left_alone(game, text):
     game.mod(COUNT_RUNS)
-    (file := game.host.state / "game-storage.json").write_text(text)
+    (file := state_folder(game.project) / "game-storage.json").write_text(text)
     assert "saves none" in game.call("play_start", {"paused": True})["notices"][0]
     game.call("play_stop")
     with pytest.raises(PieError, match=r"game-storage\.json"):

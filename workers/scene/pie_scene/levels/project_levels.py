@@ -9,7 +9,7 @@ import trio
 
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.wording import counted
-from pie_contracts.world.scene import OpenedLevel, OpenLevel
+from pie_contracts.world.scene import FIRST_LEVEL, LEVELS_FOLDER, OpenedLevel, OpenLevel
 from pie_host_process import tasks
 from pie_host_storage import folder_guard
 from pie_host_storage.atomic import write_if_unchanged
@@ -20,12 +20,10 @@ from pie_scene.levels.level_file import digest_of, read_level
 from pie_scene.levels.records import levels_of
 from pie_sdk import Journal
 
-LEVELS = "pie/scenes"
 SAVE_DELAY_SECONDS = 0.2
 _RETRY_SECONDS = 2.0
 _LIST_SECONDS = 1.0
 _KEPT_LOADED_SECONDS = 60.0
-_FIRST = "main"
 _OPEN = "open"
 _SETTLED = "settled"
 """The mark with the number up to which every record is in its level's file."""
@@ -50,7 +48,7 @@ class Levels:
         on_opened: Callable[[str], None] = lambda _name: None,
     ) -> None:
         """`on_opened` is given the open level's name, now and whenever that changes."""
-        self.folder = JsonFolder(project, LEVELS, "level", "scene_open with `create` makes one.")
+        self.folder = JsonFolder(project, LEVELS_FOLDER, "level", "scene_open with `create` makes one.")
         self._project = project
         self._journal = journal
         self._announce = announce
@@ -63,7 +61,7 @@ class Levels:
         """Levels by the names that they have lost, which work that began earlier still has."""
         self._last_used: dict[Level, float] = {}
         """When each level that is not open was last used."""
-        self.current = self.level(journal.get_mark(_OPEN) or _FIRST)
+        self.current = self.level(journal.get_mark(_OPEN) or FIRST_LEVEL)
         for record in journal.records(after=self._settled):
             for key in levels_of(record):
                 self.level(key).note_edit(record.number)
@@ -86,7 +84,7 @@ class Levels:
         return self.level(next((key for key, each in self._renamed.items() if each == name), name))
 
     def _path(self, name: str) -> Path:
-        return self._project / LEVELS / f"{name}.json"
+        return self._project / LEVELS_FOLDER / f"{name}.json"
 
     def unsaved(self) -> list[Level]:
         return [level for level in self._known.values() if level.unsaved]
@@ -94,7 +92,7 @@ class Levels:
     def names(self) -> list[str]:
         """The first level exists before it has a file."""
         files = self._list_files()
-        unwritten = (each for each in (self.level(_FIRST), self.current, *self.unsaved()) if not each.has_had_file)
+        unwritten = (each for each in (self.level(FIRST_LEVEL), self.current, *self.unsaved()) if not each.has_had_file)
         return sorted({*files, *(level.name for level in unwritten if level.name == level.key)})
 
     def find(self, name: str) -> Level | None:
@@ -150,7 +148,7 @@ class Levels:
         self._renamed, self._former[old] = renamed, level
         level.move(self._path(name))
         holder.move(self._path(old))
-        level.notify(f'{LEVELS}/{old}.json was renamed to {name}.json, so the level "{old}" is now "{name}".')
+        level.notify(f'{LEVELS_FOLDER}/{old}.json was renamed to {name}.json, so the level "{old}" is now "{name}".')
         if holder is self.current:
             self._make_current(level)
         elif level is self.current:
@@ -169,7 +167,7 @@ class Levels:
         return OpenedLevel(
             summary=f'Opened the {"new " if created else ""}level "{level.name}", with {counted(objects, "object")}.',
             level=level.name,
-            path=f"{LEVELS}/{level.name}.json",
+            path=f"{LEVELS_FOLDER}/{level.name}.json",
             object_count=objects,
             created=created,
         )

@@ -13,12 +13,16 @@ from pie_contracts.workers.mods import MODS_FOLDER
 from pie_contracts.workers.playtest import PLAYTESTS_FOLDER
 from pie_contracts.workers.trees import TREES_FOLDER
 from pie_contracts.world.media import MEDIA_FOLDERS, MEDIA_SUFFIXES
+from pie_contracts.world.scene import FIRST_LEVEL
+from pie_host_project.files.game_files import game_scripts, level_folder
+from pie_host_project.files.imports import imported_by, outline_of
 from pie_host_project.files.path_guard import resolve_inside
 from pie_host_storage.watching import cached_until_changed
 from pie_host_world.hashing import state_hash
 from pie_host_world.media import media_users
 from pie_host_world.scene import Scene, SceneSnapshot
 from pie_scene.levels.prefabs import PREFABS
+from pie_scene.levels.project_levels import Levels
 
 _FOLDERS = (MODS_FOLDER, TREES_FOLDER, PREFABS, PLAYTESTS_FOLDER)
 _KEPT_DIGESTS = 16_384
@@ -28,15 +32,30 @@ _SUFFIX = "|".join(suffix[1:] for suffixes in MEDIA_SUFFIXES.values() for suffix
 _QUOTED_MEDIA = rf"""(?i)["'`]([^"'`\n]{{1,500}}\.(?:{_SUFFIX}))["'`]"""
 
 
-async def game_revision(project: Path, scene: Scene) -> str:
-    """Of a level with the game's files. Each is hashed again only once it has changed."""
+async def game_revision(project: Path, scene: Scene, level: str = FIRST_LEVEL, levels: Levels | None = None) -> str:
+    """Of a level with the game's files. Each is hashed again only once it has changed.
+
+    Code may work out a level's name, so a game whose code has `loadLevel` in it can reach all of the `levels`.
+    """
+    project, names = project.resolve(), levels.names() if levels else [level]
+    objects, media = await _hashed(scene)
+    files, loads_levels = await trio.to_thread.run_sync(_hash_files, project, level, names)
+    for name in names if loads_levels else ():
+        try:
+            other, its_media = await _hashed(await levels.for_work(name).scene() if levels else scene)
+        except PieError as error:
+            other, its_media = error.code, frozenset()
+        objects, media = f"{objects} {name} {other}", media | its_media
+    files += await trio.to_thread.run_sync(_hash_media, project, media, [name for name, _ in files])
+    return hashlib.sha256(repr((objects, files)).encode()).hexdigest()[:16]
+
+
+async def _hashed(scene: Scene) -> tuple[str, Set[str]]:
     hashed, objects, media = _level_hashes.get(scene, (-1, "", frozenset()))
     if hashed != (revision := scene.revision):
         objects, media = await trio.to_thread.run_sync(_hash_level, SceneSnapshot(dict(scene.objects)))
         _level_hashes[scene] = revision, objects, media
-    files = await trio.to_thread.run_sync(_hash_files, project)
-    files += await trio.to_thread.run_sync(_hash_media, project, media, [name for name, _ in files])
-    return hashlib.sha256(repr((objects, files)).encode()).hexdigest()[:16]
+    return objects, media
 
 
 def _hash_level(level: SceneSnapshot) -> tuple[str, Set[str]]:
@@ -69,9 +88,16 @@ def _quoted_media(path: Path) -> list[str]:
         return []
 
 
-def _hash_files(project: Path) -> list[tuple[str, str]]:
-    paths = (path for folder in _FOLDERS for path in (project / folder).glob("[!.]*") if path.is_file())
-    return sorted((path.relative_to(project).as_posix(), _cached_digest(path)) for path in paths)
+def _hash_files(project: Path, level: str, levels: list[str]) -> tuple[list[tuple[str, str]], bool]:
+    """Their digests, and whether they may load another level."""
+    scripts = game_scripts(project)
+    imported = imported_by(project, scripts)
+    loads_levels = any(" loadLevel " in outline_of(path).words for path in (*scripts, *imported))
+    reached = levels if loads_levels else [level]
+    own = (level_folder(project / folder, name) for folder in (MODS_FOLDER, TREES_FOLDER) for name in reached)
+    folders = [*(project / folder for folder in _FOLDERS), *filter(None, own)]
+    paths = imported | {path for folder in folders for path in folder.glob("[!.]*") if path.is_file()}
+    return sorted((path.relative_to(project).as_posix(), _cached_digest(path)) for path in paths), loads_levels
 
 
 def _digest(path: Path) -> str:

@@ -195,7 +195,8 @@ class PlayTools:
     async def scene_game_revision(self, args: InLevel, call: Call) -> GameRevision:
         """A level's name, and a hash of it and of the game's files. A verdict with another hash is old."""
         level = self._state.level_of(call.stamp)
-        return GameRevision(level=level.name, revision=await game_revision(self._state.project, await level.scene()))
+        revision = await game_revision(self._state.project, await level.scene(), level.name, self._state.levels)
+        return GameRevision(level=level.name, revision=revision)
 
     @tool(kind="rpc", read_only=True, summed=True, timeout=0)
     async def frame_join(self, args: JoinFrames, call: Call) -> NoReturn:

@@ -20,6 +20,7 @@ from pie_contracts.world.frames import WORLD_ENDED
 from pie_contracts.world.play import CopyWorld, GameRevision
 from pie_contracts.world.scene import InLevel
 from pie_host_javascript.steps import SCRIPT_ERROR
+from pie_host_project.files.game_files import without_helpers
 from pie_host_project.files.scripts import read_script, scripts_in
 from pie_script.playtests.unused_files import unused_file_warnings
 from pie_script.playtests.verdict import PlaytestReport
@@ -67,7 +68,8 @@ class PlaytestTools:
     @tool(kind="rpc", read_only=True, summed=True)
     async def playtest_list(self) -> PlaytestList:
         """List the project's playtests."""
-        found = scripts_in(self._resources.context.project / PLAYTESTS_FOLDER)
+        project = self._resources.context.project
+        found = without_helpers(project, scripts_in(project / PLAYTESTS_FOLDER))
         return PlaytestList(paths=[f"{PLAYTESTS_FOLDER}/{path.name}" for path in found])
 
     @tool(primary=False, alias=True, summed=True, timeout=0, runs_scripts=True, playtest_safe=True)
