@@ -13,10 +13,10 @@ import psutil
 import trio
 
 from measure import Contestant, Row, Work, in_turns, latency_ms, report
+from pie_contracts.world.scene import LEVELS_FOLDER
 from pie_host_storage.atomic import write_atomically
 from pie_host_world.level_format import encode_level
 from pie_host_world.scene import SceneObject
-from pie_scene.levels.project_levels import LEVELS
 from pie_sdk.testing import Host, run_host
 
 SIZES = (100_000, 10_000)
@@ -44,7 +44,7 @@ def host_with(size: int) -> contextlib.AbstractAsyncContextManager[Host]:
 async def host_with_level(objects: Iterable[SceneObject]) -> AsyncIterator[Host]:
     """The level `large` has these objects, and is not open yet."""
     with tempfile.TemporaryDirectory() as folder:
-        write_atomically(Path(folder, LEVELS, "large.json"), encode_level(objects))
+        write_atomically(Path(folder, LEVELS_FOLDER, "large.json"), encode_level(objects))
         async with run_host(Path(folder), workers=["scene"]) as host:
             yield host
 

@@ -19,10 +19,10 @@ from playwright.sync_api import Browser, Page, expect, sync_playwright
 from measure import Row, report
 from pie_contracts.agent.messages import AssistantMessage, Message, Text, ToolCall, ToolResultMessage, UserMessage
 from pie_contracts.bus.codec import to_json
+from pie_contracts.world.scene import LEVELS_FOLDER
 from pie_host_storage.atomic import write_atomically
 from pie_host_world.level_format import encode_level
 from pie_host_world.scene import SceneObject
-from pie_scene.levels.project_levels import LEVELS
 from pie_sdk.testing import Host, ScriptedModel, run_host
 
 MESSAGES, OBJECTS, ROUNDS = 5000, 10_000, 7
@@ -54,7 +54,9 @@ def write_level(project: Path) -> None:
         for n in range(OBJECTS)
     )
     cube = {"components": {"mesh": {"primitive": "cube"}}}
-    write_atomically(project / LEVELS / "main.json", encode_level(SceneObject.model_validate(c | cube) for c in crates))
+    write_atomically(
+        project / LEVELS_FOLDER / "main.json", encode_level(SceneObject.model_validate(c | cube) for c in crates)
+    )
 
 
 def write_session(path: Path) -> None:

@@ -59,7 +59,8 @@ async def playtest_command(
     project = (project or project_around(files[0].parent if files else Path.cwd()) or Path.cwd()).resolve()
     options = {"level": level, "maxFrames": max_frames, "screenshots": list(frames)}
     options = {name: value for name, value in options.items() if value is not None}
-    paths = [path for file in files for path in _resolve(file, project)] or scripts_under(project / PLAYTESTS_FOLDER)
+    paths = [path for file in files for path in _resolve(file, project)]
+    paths = paths or without_helpers(project, scripts_under(project / PLAYTESTS_FOLDER))
     # With no playtests, the folder stands for them, so that a report has a case to hold the error.
     runs = [Run(path, shown(path, project), seed) for path in paths or [project / PLAYTESTS_FOLDER] for seed in seeds]
 

@@ -89,7 +89,7 @@ def test_play_keeps_its_storage_and_a_playtest_has_its_own(game):
 @pytest.mark.parametrize("text", ['{"version": 2}', '{"values": '])
 def test_a_saved_file_that_cannot_be_read_is_told_of_and_left_alone(game, text):
     game.mod(COUNT_RUNS)
-    (file := state_folder(game.project) / "game-storage.json").write_text(text)
+    (file := state_folder(game.project, game.host.home) / "game-storage.json").write_text(text)
     assert "saves none" in game.call("play_start", {"paused": True})["notices"][0]
     game.call("play_stop")
     with pytest.raises(PieError, match=r"game-storage\.json"):
