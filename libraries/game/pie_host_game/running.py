@@ -24,8 +24,8 @@ from pie_host_game.level_loading import LevelLoader
 from pie_host_game.mods.host import ModFiles, Offering
 from pie_host_game.mods.tools import load_projects_mods
 from pie_host_game.mods.world import ModWorld
-from pie_host_game.playtests.film import Still
 from pie_host_game.pausing import UnpausedClock
+from pie_host_game.playtests.film import Still
 from pie_host_game.storage import Storage
 from pie_host_game.tasks import Tasks, until
 from pie_host_game.tool_calls import GameCaller, ToolTable

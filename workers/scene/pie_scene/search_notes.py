@@ -38,7 +38,6 @@ _UNSUPPORTED = {
     ),
     r"cloth|soft ?bod(y|ies)": "do cloth or soft bodies. A `joint` holds rigid bodies together.",
     r"multiplayer|netcode|online": "do multiplayer.",
-    r"save ?games?|saved games?|high ?scores?": "keep anything from one play to the next.",
     r"ship(ping)? (it|the|a|my|to|game)|^ship(ping)?$|publish\w*|deploy\w*|"
     r"standalone|executable|webgl|itch|steam|android|ios|builds?$|"
     r"(build|packag|export|releas)\w* (\w+ )?(game|for|web|app)": (

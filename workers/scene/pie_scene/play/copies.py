@@ -130,6 +130,7 @@ class Copies:
             self.close(self.kept, "a later playtest with `pauseAt` has taken its place")
         self.kept = world
         self._nursery.start_soon(expire)
+
     async def _send_level(self, process: GameProcess, request: ReadLevel) -> None:
         levels, objects = self._state.levels, b""
         try:
