@@ -34,6 +34,7 @@ export interface CameraValues extends Switchable {
   near: number;
   far?: number;
   background?: string;
+  follow?: string;
 }
 
 /** Those that the page draws. The inspector reads any by name. A field that has its default value is left out. */
