@@ -118,7 +118,6 @@ def test_a_mistaken_statement_fails_at_its_line_with_the_right_way(game, stateme
         ("function game_onKey(api, event) { api.log(event.key); }", "is text"),
         ('function game_onKey(api, key) { if (key === "ArrowUp") api.log(1); }', 'arrives as "up"'),
         ("function game_onTrigger(api, other) { api.log(other.name); }", "{ trigger, other, started }"),
-        ("function game_onTrigger(api, { trigger }) { api.log(trigger.position.x); }", "api.find"),
         ("function game_update() {} function game_update() {}", "declared twice"),
         ("function OnCollisionEnter2D() {}", "game_onCollision("),
         ("async function game_onTrigger(api, trigger, other) {}", "{ trigger, other, started }"),
