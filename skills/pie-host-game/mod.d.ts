@@ -88,6 +88,9 @@ interface Handle extends ObjectName {
   /** It makes no call if the text is the same. */
   setText(text: string | number): Promise<void>;
   setData(values: Record<string, unknown>): Promise<void>;
+  /** Plays a clip of the model at or under it, fading from the last; null stops. It can be called in every frame: that
+   *  does not start the clip again. With `loop: false`, it resolves when the clip ends or gives way to another. */
+  play(clip: string | null, options?: PlayOptions): Promise<void>;
   duplicate(fields?: ObjectFields): Promise<Handle>;
   destroy(): Promise<void>;
 }
@@ -101,6 +104,21 @@ interface GameStorage {
   remove(key: string): void;
   keys(): string[];
   clear(): void;
+}
+
+interface PlayOptions {
+  /** By default, true. */
+  loop?: boolean;
+  /** 1 is the clip's own pace, 0 holds it, and below 0 plays it backwards. */
+  speed?: number;
+  /** Seconds of cross-fade. By default the animator's, which is 0.2. */
+  fade?: number;
+  /** Seconds into the clip at which to start. */
+  time?: number;
+  /** Start again, even if it is playing. */
+  restart?: boolean;
+  /** Sets the animator's `auto`. False keeps it from going back to idle and walk, as after a death. */
+  auto?: boolean;
 }
 
 interface ModApi {

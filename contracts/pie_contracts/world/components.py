@@ -12,6 +12,7 @@ from pie_contracts.world.media import ImagePath, SoundPath
 
 MAX_COORDINATE = 1e15
 MAX_SPEED = 1e6
+MAX_WEIGHT = 1e12
 MAX_DATA_BYTES = 64 * 1024
 MAX_DATA_DEPTH = 16
 MAX_PARTICLES = 2000
@@ -412,8 +413,8 @@ class Animator(Component):
 class Morph(Component):
     """How far an imported mesh is bent towards each of its morph targets. A clip may set this."""
 
-    weights: tuple[Annotated[float, Field(ge=-1e6, le=1e6)], ...] = Field(
-        default=(), max_length=1000, description="A number for each target, usually from 0 to 1."
+    weights: tuple[Annotated[float, Field(ge=-MAX_WEIGHT, le=MAX_WEIGHT)], ...] = Field(
+        default=(), max_length=100_000, description="A number for each target, usually from 0 to 1."
     )
 
 

@@ -405,12 +405,19 @@ class Page(SceneResult):
     cursor: str | None = None
 
 
+Clips = Annotated[
+    dict[str, float] | None, Field(description="The model's clips, for an `animator`, and their lengths in seconds.")
+]
+
+
 class Inspected(ObjectInfo, SceneResult):
     """The result of `scene_object_inspect`."""
 
     active_in_hierarchy: bool
     children: list[ObjectRef]
     bounds: Bounds | None = Field(default=None, description="Of its mesh and the visible meshes under it.")
+    clips: Clips = None
+    played_by: str | None = Field(default=None, description="The id of the object whose animator is to play `clips`.")
 
 
 class RayHit(SceneResult):
@@ -480,6 +487,7 @@ class Imported(SceneResult):
     objects: list[BriefObject] = Field(description="The model's root, then its nodes.")
     asset: str
     counts: ModelCounts
+    clips: Clips = None
     warnings: list[str]
 
 

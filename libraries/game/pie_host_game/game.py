@@ -8,6 +8,7 @@ from typing import TypeVar
 from pie_contracts import Vector3
 from pie_contracts.bus.copies import is_playtest
 from pie_contracts.world.frames import WorldEvent
+from pie_host_game.animation.animators import Animators
 from pie_host_game.cameras.following import FollowCameras
 from pie_host_game.input.controls import Controls
 from pie_host_game.input.player_input import PlayerInput
@@ -46,6 +47,8 @@ class Game:
         """What a mod has asked for, which overrules the camera."""
         self.cameras: FollowCameras | None = None
         """None until the copy has a camera that follows."""
+        self.animators: Animators | None = None
+        """None until the copy has an animator."""
         self.paused = False
         """By `api.pause`. Frames and input go on, and all else stands still."""
         self.poses = Poses(scene)
@@ -60,6 +63,9 @@ class Game:
         self._new_physics_world = new_physics_world
         if physical := [key for key, item in scene.objects.items() if _is_physical(item)]:
             self.need_physics().edited(physical)
+        if animated := [key for key, item in scene.objects.items() if item.components.animator]:
+            self.animators = Animators(self, self._report)
+            self.animators.start(animated)
         if any(map(_follows, scene.objects.values())):
             self.cameras = FollowCameras(self, self._report)
             self.cameras.find()
@@ -82,6 +88,9 @@ class Game:
                 key for key, (before, after) in changes.items() if _physical_state(before) != _physical_state(after)
             )
             physics.moved(key for key, (before, after) in changes.items() if _pose(before) != _pose(after))
+        if self.animators or any(after and after.components.animator for _, after in changes.values()):
+            self.animators = self.animators or Animators(self, self._report)
+            self.animators.follow(changes)
         if self.cameras or any(after and _follows(after) for _, after in changes.values()):
             self.cameras = self.cameras or FollowCameras(self, self._report)
             self.cameras.edited(changes)
@@ -110,6 +119,8 @@ class Game:
         events = self.input.advance(self, frame)
         if self.paused:  # Input goes above this line, and whatever moves goes below it.
             return events
+        if self.animators:
+            self.animators.step()
         if self.physics:
             events += self.physics.step(frame, self.controls, self.gravity)
         if self.cameras:

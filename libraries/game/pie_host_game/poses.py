@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from operator import attrgetter
+from typing import Protocol
 
 from pie_contracts import ErrorCode, JsonObject, PieError, Vector3
 from pie_contracts.world.components import STILL, CharacterController, RigidBody
@@ -36,6 +37,19 @@ class WatchList:
     """Of the rows that it sent last."""
 
 
+class Sampler(Protocol):
+    """What works out the poses of animated objects, when they are read."""
+
+    @property
+    def nodes(self) -> Collection[str]: ...
+
+    def sample(self, keys: Iterable[str]) -> None:
+        """Write the entries of these of its nodes."""
+
+    def show_times(self, only: Collection[str] | None) -> None:
+        """Bring the animators of these objects, or else of all, up to date in the scene."""
+
+
 class Poses:
     """Transforms and velocities, laid over a scene. Its immutable objects are rebuilt only when someone reads them."""
 
@@ -51,15 +65,20 @@ class Poses:
         self.spins: dict[str, Vector3] = {}
         self.grounded: dict[str, bool] = {}
         self.unread: set[str] = set()
-        """Bodies that physics has moved since they were last read. Call `read_in` before using their entries above."""
+        """What physics or a clip has moved since it was last read. Call `read_in` before using its entries above."""
         self.fetch: Callable[[Sequence[str]], None] = lambda _keys: None
         """Physics sets this. It writes the entries of these bodies."""
+        self.sampler: Sampler | None = None
         self._edited: set[str] = set()
 
     def read_in(self, ids: Iterable[str]) -> None:
         if self.unread and (wanted := self.unread.intersection(ids)):
             self.unread -= wanted
-            self.fetch(list(wanted))
+            if self.sampler:
+                self.sampler.sample(animated := set(filter(self.sampler.nodes.__contains__, wanted)))
+                wanted -= animated
+            if wanted:
+                self.fetch(list(wanted))
 
     def position(self, item: SceneObject) -> Vector3:
         if (key := item.id) in self.unread:
@@ -159,6 +178,8 @@ class Poses:
     def flush(self, only: Collection[str] | None = None) -> Scene:
         """The scene, up to date in these objects, or else in all."""
         self.read_in(self.unread if only is None else only)
+        if self.sampler:
+            self.sampler.show_times(only)
         overlays = (self.positions, self.rotations, self.scales, self.velocities, self.spins, self.grounded)
         objects = self.scene.objects
         behind = {key for overlay in overlays for key in (overlay if only is None else overlay.keys() & only)}

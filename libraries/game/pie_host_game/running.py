@@ -181,6 +181,7 @@ class RunningGame:
         failure = self.frames.failure or (Failure(code=TREE_FAILED, message=missing[0]) if missing else None)
         failure = failure or self.host.lost_model(self.game.poses.flush())
         failure = failure or next(lost_media(self.game.poses.scene.objects.values(), self.host.check_media), None)
+        failure = failure or (self.game.animators.failure if self.game.animators else None)
         return WorldReview(failure=failure, warnings=[*self._past_warnings, *self.game.notices])
 
     def notify(self, message: str) -> None:

@@ -27,6 +27,7 @@ from pie_host_game.trees import tools as trees
 from pie_host_game.trees import views
 from pie_host_game.trees.review import review
 from pie_host_game.trees.status import BoardContents, TreeList, TreeStatus
+from pie_host_world.animated_models import Branch, check_animators
 from pie_host_world.edits import MAX_BATCH_SECONDS, apply_edits, no_edits
 from pie_host_world.hashing import state_hash
 from pie_host_world.media import check_new_media
@@ -71,7 +72,9 @@ def scene_query(running: RunningGame, args: scene.QueryScene, call: ToolCall) ->
 def scene_object_inspect(running: RunningGame, args: scene.InspectObject, call: ToolCall) -> scene.Inspected:
     poses = running.game.poses
     objects = poses.flush(reach_of_target(poses.scene, args.target))
-    return _from(running, inspect(objects, args.target, running.game.geometry))
+    found = inspect(objects, args.target, running.game.geometry)
+    Branch.to_play(objects, objects.objects[found.id]).tell_clips(found, running.game.geometry)
+    return _from(running, found)
 
 
 @_direct
@@ -95,6 +98,8 @@ def scene_object_edit(running: RunningGame, args: scene.EditScene, call: ToolCal
             objects, args, changes, load, lambda: time.process_time() > deadline, running.game.geometry
         )
         check_new_media(changes, partial(running.host.check_media, stamp=call.stamp))
+        for without_a_model in check_animators(objects, changes, running.game.geometry):
+            raise without_a_model
         return edited
 
     return _from(running, running.game.change(edit, reach_of_edits(running.game.poses.scene, args)))

@@ -9,6 +9,7 @@ from pie_contracts.world.transforms import tidy
 from pie_host_world.scene import SceneObject
 
 if TYPE_CHECKING:  # numpy and the glTF code load when they are first used, since a restart must be quick.
+    from pie_host_world.gltf.clips import Channel, ClipHeader, Track
     from pie_host_world.gltf.document import GltfDocument
     from pie_host_world.gltf.triangles import Triangles
 
@@ -34,13 +35,15 @@ class Shape(NamedTuple):
 
 
 class Geometry:
-    """A cache of meshes' triangles and bounds. An asset is named after its contents, so no entry goes stale."""
+    """A cache of models' triangles, bounds and clips. An asset is named after its contents, so no entry goes stale."""
 
     def __init__(self, read_model: Callable[[str], "GltfDocument | None"]) -> None:
         """`read_model` is given an asset's path, and gives None if that is missing or broken."""
         self._read_model = read_model
         self._triangles: dict[tuple[str, int], Triangles | None] = {}
         self._bounds: dict[tuple[str, int], Box | None] = {}
+        self._clips: dict[str, list[ClipHeader]] = {}
+        self._tracks: dict[tuple[str, int], dict[Channel, Track]] = {}
 
     def triangles(self, item: SceneObject) -> "Triangles | None":
         """Vertices (n, 3) and indices (m, 3), shared and read-only. None if there are none that can be decoded."""
@@ -80,6 +83,25 @@ class Geometry:
             return None
         spans = list(zip(*box, strict=True))
         return Shape("mesh", tidy([high - low for low, high in spans]), tidy([(low + high) / 2 for low, high in spans]))
+
+    def clips(self, asset: str) -> list["ClipHeader"]:
+        """It has none if the file is missing or broken."""
+        from pie_host_world.gltf.clips import clip_headers
+
+        if asset not in self._clips and (model := self._read_model(asset)):
+            self._clips[asset] = clip_headers(model)
+        return self._clips.get(asset, [])
+
+    def tracks(self, asset: str, clip: int) -> dict["Channel", "Track"]:
+        """Shared, and not to be changed. Raises `GltfError`."""
+        from pie_host_world.gltf.clips import read_tracks
+        from pie_host_world.gltf.document import GltfError
+
+        if (asset, clip) not in self._tracks:
+            if not (model := self._read_model(asset)):
+                raise GltfError(f"{asset} is missing or broken")
+            self._tracks[asset, clip] = read_tracks(model, clip)
+        return self._tracks[asset, clip]
 
     def _model_with(self, asset: str, mesh: int) -> "GltfDocument | None":
         model = self._read_model(asset)

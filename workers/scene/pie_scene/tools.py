@@ -43,6 +43,7 @@ from pie_contracts.world.scene import (
 from pie_contracts.world.watch import AssetPart, ReadAsset, UploadModel
 from pie_host_process.event_loop import AwakeClock
 from pie_host_project.files.path_guard import confirm_write, resolve_inside
+from pie_host_world.animated_models import Branch, check_animators
 from pie_host_world.edits import MAX_BATCH_SECONDS, LoadPrefab, apply_edits, no_edits
 from pie_host_world.geometry import Geometry
 from pie_host_world.media import CheckMedia, check_new_media, media_users
@@ -105,7 +106,10 @@ class SceneTools:
         world = self._state.world(call)
         scene = await world.scene()
         found = inspect(scene, args.target)
+        branch = Branch.to_play(scene, scene.objects[found.id])
         [found.bounds] = await self._state.geometry.bounds_of(scene, [scene.objects[found.id]])
+        if branch.imported:
+            await trio.to_thread.run_sync(branch.tell_clips, found, self._state.geometry, abandon_on_cancel=True)
         return world.with_notices(found)
 
     @tool(category=Category.SCENE_OPERATION, read_only=True, primary=False, brief_result="scene_values")
@@ -321,4 +325,6 @@ def _apply_in_time(
 
     edited = apply_edits(scene, args, changes, load_prefab, is_overdue, geometry)
     check_new_media(changes, check)
+    for without_a_model in check_animators(scene, changes, geometry)[:1]:  # It may be given one by a later call.
+        edited.summary += f" {without_a_model.message}"
     return edited

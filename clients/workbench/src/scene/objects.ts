@@ -43,6 +43,7 @@ export interface Components extends ScreenComponents {
   material?: MaterialValues;
   light?: LightValues;
   camera?: CameraValues;
+  morph?: Switchable & { weights?: number[] };
   skin?: { index: number; joints: string[] };
   source?: { asset: string; node?: number };
 }

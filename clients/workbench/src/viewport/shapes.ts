@@ -131,9 +131,5 @@ function meshesOnly({ json }: GLTFParser): GLTFLoaderPlugin {
 
 function shapesIn(loaded: Object3D): Shape[] {
   const parts = loaded instanceof Mesh ? [loaded] : loaded.children;
-  return parts.flatMap((part) => {
-    if (!(part instanceof Mesh)) return [];
-    part.geometry.morphAttributes = {};
-    return [{ geometry: part.geometry, material: part.material }];
-  });
+  return parts.flatMap((part) => (part instanceof Mesh ? [{ geometry: part.geometry, material: part.material }] : []));
 }

@@ -51,6 +51,7 @@ _API_FILES = (
     "poses.js",
     "vectors.js",
     "handles.js",
+    "clips.js",
     "sensing.js",
     "devices.js",
     "ui.js",

@@ -8,6 +8,7 @@ from functools import cache
 from pie_contracts import ErrorCode, JsonObject, PieError
 from pie_contracts.world.components import Camera, Material, Skin, Source
 from pie_contracts.world.transforms import quaternion_of
+from pie_host_world.gltf.clips import morph_weights
 from pie_host_world.gltf.document import GltfDocument, GltfError
 from pie_host_world.gltf.extras import add_extras
 from pie_host_world.gltf.lights import LIGHTS, to_punctual
@@ -105,6 +106,9 @@ class GltfExporter:
             return {}
         original = self._original(item)
         kept = {"weights": original["weights"]} if "weights" in original else {}
+        if (morph := item.components.morph) and item.components.source:
+            count = len(morph_weights(self._asset(item.components.source), original))
+            kept = {"weights": [*(morph.weights * morph.enabled), *[0.0] * count][:count]} if count else {}
         if instancing := original.get("extensions", {}).get(_INSTANCING):
             kept["extensions"] = {_INSTANCING: instancing}
         return self._merger.adapt(self._asset(item.components.source), "nodes", kept)

@@ -8,16 +8,17 @@ from pydantic import ValidationError
 
 from pie_contracts import JsonObject
 from pie_contracts.errors import explain
-from pie_contracts.wording import counted
-from pie_contracts.world.components import Camera, Components, Light, Mesh, Skin, Source
+from pie_contracts.wording import counted, listing
+from pie_contracts.world.components import Camera, Components, Light, Mesh, Morph, Skin, Source
 from pie_contracts.world.scene import MAX_NAME_LENGTH, Imported, ModelCounts
 from pie_contracts.world.transforms import basis_of, decompose, euler_of
+from pie_host_world.gltf.clips import clip_headers, morph_weights
 from pie_host_world.gltf.document import GltfDocument, GltfError
 from pie_host_world.gltf.extras import Extras, take_extras
 from pie_host_world.gltf.lights import LIGHTS, from_punctual
 from pie_host_world.gltf.limits import PixelSize, check_bytes, check_images, check_instances
 from pie_host_world.names import free_name
-from pie_host_world.queries import read_back
+from pie_host_world.queries import MAX_LISTED, read_back
 from pie_host_world.reference_fields import retargeted
 from pie_host_world.scene import HierarchyError, Scene, SceneObject, copy_objects
 from pie_host_world.summaries import contents
@@ -37,6 +38,7 @@ class LoadedModel:
     objects: list[SceneObject]
     """The root first. Their ids are stand-ins until they are copied into a scene."""
     counts: ModelCounts
+    clips: dict[str, float]
     warnings: list[str]
 
 
@@ -56,19 +58,23 @@ def prepare_model(document: GltfDocument, dropped: list[str], root_name: str, pi
     if len(faults) > _LISTED_FAULTS:
         warnings.append(f"{counted(len(faults) - _LISTED_FAULTS, 'more fault')} of that kind were passed over.")
     _restore(objects, document, extras)
-    return LoadedModel(asset, data, objects, document.counts(), warnings)
+    clips = {each.name: round(each.seconds, 3) for each in clip_headers(document)[:MAX_LISTED] if each.nodes}
+    return LoadedModel(asset, data, objects, document.counts(), clips, warnings)
 
 
 def place_model(scene: Scene, model: LoadedModel, name: str | None) -> Imported:
     root, *nodes = model.objects
     objects = copy_objects(scene, [root.but(name=name or free_name(scene, root.name)), *nodes])
     listed, truncated = read_back(scene, objects, _LISTED_OBJECTS)
+    clips = listing([f'"{name}"' for name in model.clips])
     return Imported(
-        summary=f'Imported "{objects[0].name}" with {contents(model.counts)}.',
+        summary=f'Imported "{objects[0].name}" with {contents(model.counts)}.'
+        + (f" An `animator` on it can play {clips}." if clips else ""),
         objects=listed,
         truncated=truncated,
         asset=model.asset,
         counts=model.counts,
+        clips=model.clips or None,
         warnings=model.warnings,
     )
 
@@ -155,6 +161,7 @@ def _components(document: GltfDocument, node: JsonObject, source: Source, faults
         mesh=Mesh(index=node["mesh"]) if "mesh" in node else None,
         camera=_camera(document.item("cameras", node["camera"])) if "camera" in node else None,
         light=_light(document, node, faults),
+        morph=Morph(weights=weights) if (weights := morph_weights(document, node)) else None,
         skin=skin,
         source=source,
     )

@@ -23,7 +23,7 @@ _LOOK_AGAIN_SECONDS = 1.0
 _REST_FACTOR = 3
 """A viewer waits this many times as long as its last reply took, so that the game and edits keep most of the time."""
 _DIGITS = 4
-_MOTION = dict.fromkeys(("velocity", "angular_velocity", "grounded"))
+_MOTION = dict.fromkeys(("velocity", "angular_velocity", "grounded", "time"))
 _facts = attrgetter("name", "order", "parent", "active", "layer", "tags")
 
 
@@ -151,5 +151,5 @@ def _alike(old: SceneObject, new: SceneObject, *, in_game: bool) -> bool:
 
 
 def _without_motion(has: Components) -> object:
-    movers = {"rigid_body": has.rigid_body, "character_controller": has.character_controller}
+    movers = {"rigid_body": has.rigid_body, "character_controller": has.character_controller, "animator": has.animator}
     return has.__dict__ | {name: mover.__dict__ | _MOTION for name, mover in movers.items() if mover}

@@ -22,6 +22,7 @@ from pie_contracts.world.screenshot import (
     Screenshot,
     TakeScreenshot,
 )
+from pie_host_game.animation.stills import posed_objects, still_animators
 from pie_host_game.cameras.in_level import as_play_begins
 from pie_host_game.cameras.lens import main_camera
 from pie_host_process.tasks import background
@@ -86,7 +87,11 @@ class ScreenshotTools:
             view=args.view or "three-quarter",
         )
         followed = await self._as_play_begins(call, camera)
-        drawn = await self._renderer.draw(request, objects := list((scene.objects | followed).values()))
+        objects, faults = list((scene.objects | followed).values()), list[str]()
+        if call.stamp.world == AUTHORED and (stills := still_animators(scene)):
+            objects, faults = await trio.to_thread.run_sync(posed_objects, objects, stills, self._state.geometry)
+        drawn = await self._renderer.draw(request, objects)
+        drawn.warnings += faults
         drawn.warnings += await trio.to_thread.run_sync(self._lost_media, objects, call)
         path = (await _saved(request.output, args.path, call)).path
         summary = f"A {args.width}x{args.height} picture {viewpoint}, with {_contents(drawn)}."

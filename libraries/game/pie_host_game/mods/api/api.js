@@ -175,7 +175,10 @@ const HANDLERS = {
   click: (events) => events.forEach(click),
   button: (object) => runHook("button", hooks.game_onButton, { __proto__: PRESS, button: pressedButton(object) }),
   contact: (events) => events.forEach(touch),
-  update: (dt) => runHook("update", hooks.game_update, dt),
+  update(dt) {
+    if (hooks.game_update) framesInUpdate = Math.round(dt * FRAMES_A_SECOND);
+    runHook("update", hooks.game_update, dt);
+  },
   act,
   resume() {},
   dispose: () => runBetweenFrames("dispose", hooks.game_dispose),

@@ -5,7 +5,7 @@ const NOTHING_TO_DO = Promise.resolve();
 
 const HANDLE_MEMBERS = [
   ...["position", "rotation", "scale", "velocity", "active", "visible", "color", "text", "name", "tags", "layer", "data"],
-  ...["components", "id", "path", "grounded", "destroyed", "edit", "setText", "setData", "duplicate", "destroy"],
+  ...["components", "id", "path", "grounded", "destroyed", "edit", "setText", "setData", "play", "duplicate", "destroy"],
 ];
 /** What other engines call things. */
 const HANDLE_ADVICE = byWord({
@@ -23,6 +23,7 @@ const HANDLE_ADVICE = byWord({
   "parent setParent": "To move it under another, use edit({ parent }).",
   "remove queue_free Destroy": "Use destroy().",
   "getComponent GetComponent addComponent rigidbody": "Use `components`, as in components.rigidBody.mass = 2.",
+  "animate animation animations playAnimation playClip crossFade stop stopAnimation": 'Use play("walk"), or play(null) to stop.',
   gameObject: "The handle is the object.",
   clone: "Await duplicate().",
 });
@@ -290,6 +291,10 @@ class Handle {
 
   setData(values) {
     return this.edit({ components: { data: checkFields(values, "setData({ hp: 3 })") } });
+  }
+
+  play(clip, options) {
+    return playClip(this, clip, options);
   }
 
   duplicate(fields = {}) {

@@ -57,7 +57,9 @@ class DrawList:
     def _imported(self, item: SceneObject, name: str, index: int) -> list[tuple[Submesh, Space]]:
         asset, skin = project_asset(self._project, name), item.components.skin
         pieces = []
-        for shape in asset.mesh(index):
+        weights = morph.weights if (morph := item.components.morph) and morph.enabled else ()
+        for unbent in asset.mesh(index):
+            shape = unbent.morph(weights) if unbent.morph and any(weights) else unbent
             bendable = shape.joints is not None and shape.weights is not None
             if skin and bendable and all(joint in self._objects for joint in skin.joints):
                 bones = np.array([self.matrix_of(joint) for joint in skin.joints]) @ asset.inverse_binds(skin.index)

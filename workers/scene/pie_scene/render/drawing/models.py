@@ -1,8 +1,9 @@
 """A glTF's meshes and materials, ready to draw."""
 
 import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Literal, Self
 
@@ -66,6 +67,8 @@ class Submesh:
     joints: Array | None
     weights: Array | None
     primitive: Primitive | None = None
+    morph: Callable[[Sequence[float]], "Submesh"] | None = None
+    """If it has morph targets: gives it bent by a weight for each."""
 
     @cached_property
     def is_tinted(self) -> bool:
@@ -129,8 +132,7 @@ class Asset:
         corners, normals, colors, joints = map(read, ("POSITION", "NORMAL", "COLOR_0", "JOINTS_0"))
         assert corners is not None
         if normals is None:
-            flat = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
-            normals = np.repeat(flat[:, None], 3, axis=1)
+            normals = _flat_normals(corners)
         tints = np.broadcast_to(np.float32(1), (len(indices), 3, 4))
         if colors is not None:
             tints = tints.copy()
@@ -138,7 +140,7 @@ class Asset:
         material = self._document.item("materials", part["material"]) if "material" in part else None
         mapping = _pbr(material or {}).get("baseColorTexture", {})
         uvs = read(f"TEXCOORD_{mapping.get('texCoord', 0)}")
-        return Submesh(
+        shape = Submesh(
             corners=corners,
             normals=normals,
             uvs=np.zeros((len(indices), 3, 2), np.float32) if uvs is None else _transformed(uvs, mapping),
@@ -151,6 +153,18 @@ class Asset:
             joints=None if joints is None else joints.astype(np.intp),
             weights=read("WEIGHTS_0"),
         )
+        return replace(shape, morph=partial(self._morphed, shape, part, indices)) if part.get("targets") else shape
+
+    def _morphed(self, shape: Submesh, part: JsonObject, indices: Array, weights: Sequence[float]) -> Submesh:
+        def bent(name: str, values: Array) -> Array:
+            for weight, target in zip(weights, part["targets"], strict=False):
+                if weight and name in target:
+                    values = values + weight * read_accessor(self._document, target[name], indices)
+            return values.astype(np.float32)
+
+        corners = bent("POSITION", shape.corners)
+        normals = bent("NORMAL", shape.normals) if "NORMAL" in part["attributes"] else _flat_normals(corners)
+        return replace(shape, corners=corners, normals=normals)
 
     def _look(self, material: JsonObject) -> DrawnMaterial:
         pbr, extensions = _pbr(material), material.get("extensions", {})
@@ -190,6 +204,11 @@ class Asset:
             data = self._document.view(self._document.item("images", index)["bufferView"])
             self._images[index] = Texture(bytes(data), among=len(self._document.items("images")))
         return self._images[index]
+
+
+def _flat_normals(corners: Array) -> Array:
+    flat = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+    return np.repeat(flat[:, None], 3, axis=1)
 
 
 def _pbr(material: JsonObject) -> JsonObject:

@@ -1,0 +1,1 @@
+"""Playing imported models' clips."""

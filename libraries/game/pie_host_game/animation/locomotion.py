@@ -1,0 +1,86 @@
+"""How a model's character is moving: what `auto` and `turn` go by."""
+
+import math
+
+from pie_contracts import Vector3
+from pie_contracts.world.components import STILL
+from pie_contracts.world.frames import FRAMES_A_SECOND
+from pie_host_game.physics.placement import parent_space, world_position
+from pie_host_game.physics.plans import moving_kind
+from pie_host_game.poses import Poses
+from pie_host_world.scene import SceneObject
+
+_SLOWEST_WALK = 0.15
+"""In metres a second."""
+_SLOWEST_JUMP = 1.0
+_FRAMES_TO_FALL = 8
+"""Going down a step is no fall."""
+_LONGEST_STEP = 1.0
+"""In one frame. What moves further was put there."""
+_HYSTERESIS = 0.9
+_NATURAL_SPEEDS = {"walk": 0.55, "run": 1.4}
+"""As multiples of `runSpeed`: those at which a clip plays at its own pace."""
+_PACES = 0.6, 1.6
+_TURN_SHARE = 0.22
+"""Of what is left to turn, in each frame."""
+
+
+class Locomotion:
+    """It follows the nearest character controller or dynamic body at or above a model, or else the model's position."""
+
+    def __init__(self) -> None:
+        self.velocity: Vector3 = STILL
+        self.motion = "idle"
+        self._mover, self._kind = "", ""
+        self._last: Vector3 | None = None
+        self._frames_in_air = 0
+
+    def attach(self, poses: Poses, root: SceneObject) -> None:
+        movers = ((each.id, kind) for each in poses.scene.lineage(root) if (kind := moving_kind(each)))
+        self._mover, self._kind = next(movers, (root.id, ""))
+
+    def observe(self, poses: Poses, run_speed: float) -> None:
+        """Once in each frame."""
+        item, in_air = poses.scene.objects[self._mover], False
+        if self._kind in ("character", "dynamic"):
+            self.velocity = poses.velocity(item)
+            if self._kind == "character" and (controller := item.components.character_controller):
+                in_air = not poses.grounded.get(item.id, controller.grounded)
+        else:
+            self._measure(world_position(poses, item))
+        x, y, z = self.velocity
+        self._frames_in_air = self._frames_in_air + 1 if in_air else 0
+        if in_air and (y > _SLOWEST_JUMP or (y > 0 and self.motion == "jump")):
+            self.motion = "jump"
+        elif in_air and (self._frames_in_air > _FRAMES_TO_FALL or self.motion in ("jump", "fall")):
+            self.motion = "fall"
+        elif (speed := math.hypot(x, z)) > run_speed * (_HYSTERESIS if self.motion == "run" else 1):
+            self.motion = "run"
+        else:
+            self.motion = "walk" if speed > _SLOWEST_WALK else "idle"
+
+    def pace(self, gait: str, run_speed: float) -> float:
+        """How much faster the clip for this motion is to play, so that the feet roughly keep up with the ground."""
+        if gait not in _NATURAL_SPEEDS:
+            return 1.0
+        speed = math.hypot(self.velocity[0], self.velocity[2])
+        return max(_PACES[0], min(speed / (run_speed * _NATURAL_SPEEDS[gait]), _PACES[1]))
+
+    def turned(self, poses: Poses, root: SceneObject, forward: str) -> Vector3 | None:
+        """The model's rotation for this frame, if that is new."""
+        x, _, z = self.velocity
+        if math.hypot(x, z) <= _SLOWEST_WALK or not (inverse := parent_space(poses, root).inverse):
+            return None
+        x, z = inverse[0][0] * x + inverse[2][0] * z, inverse[0][2] * x + inverse[2][2] * z
+        wanted = math.degrees(math.atan2(x, z) if forward == "+z" else math.atan2(-x, -z))
+        pitch, yaw, roll = poses.transform(root)[1]
+        if abs(left := math.remainder(wanted - yaw, 360)) < 1e-3:
+            return None
+        yaw += left if abs(left) < 0.5 else left * _TURN_SHARE
+        return pitch, round(math.remainder(yaw, 360), 4) + 0.0, roll
+
+    def _measure(self, position: Vector3 | None) -> None:
+        last, self._last, self.velocity = self._last, position, STILL
+        if last and position and math.dist(last, position) <= _LONGEST_STEP:
+            x, y, z = ((new - old) * FRAMES_A_SECOND for old, new in zip(last, position, strict=True))
+            self.velocity = x, y, z
