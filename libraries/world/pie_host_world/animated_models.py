@@ -111,8 +111,8 @@ class Branch:
         """The nearest that has clips."""
         models: dict[tuple[str, str], dict[str, SceneObject]] = {}
         for item in self.imported:
-            assert (source := item.components.source)
-            models.setdefault((source.asset, source.model), {})[item.id] = item
+            if source := item.components.source:
+                models.setdefault((source.asset, source.model), {})[item.id] = item
         for (asset, root), members in models.items():
             numbers = {source.node for item in members.values() if (source := item.components.source)}
             clips: dict[str, list[ClipHeader]] = {}

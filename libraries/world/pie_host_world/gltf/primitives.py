@@ -14,7 +14,8 @@ from pie_host_world.gltf.document import GltfDocument
 SEGMENTS = 32
 """Around a round primitive. Any other count must be a multiple of four too."""
 _FLOAT, _UNSIGNED_SHORT = 5126, 5123
-_VERTEX_DATA, _INDEX_DATA = 34962, 34963
+VERTEX_DATA, _INDEX_DATA = 34962, 34963
+_TYPES = {1: "SCALAR", 2: "VEC2", 3: "VEC3", 4: "VEC4", 16: "MAT4"}
 _CUBE_FACES: list[tuple[Vector3, Vector3]] = [
     ((1, 0, 0), (0, 1, 0)),
     ((-1, 0, 0), (0, 1, 0)),
@@ -56,22 +57,29 @@ def primitive_model(primitive: Primitive, segments: int = SEGMENTS) -> GltfDocum
     indices = [index for each in triangles if len({tuple(vertices[at].position) for at in each}) == 3 for index in each]
     document = GltfDocument({"asset": {"version": "2.0"}})
     positions, normals, uvs = zip(*vertices, strict=True)
-    view = document.add_view(struct.pack(f"<{len(indices)}H", *indices), target=_INDEX_DATA)
-    accessor = {"bufferView": view, "componentType": _UNSIGNED_SHORT, "count": len(indices), "type": "SCALAR"}
+    corners = add_indices(document, indices)
     columns = {"POSITION": positions, "NORMAL": normals, "TEXCOORD_0": uvs}
-    attributes = {name: _add_vectors(document, column) for name, column in columns.items()}
-    part = {"attributes": attributes, "indices": document.add("accessors", accessor)}
+    attributes = {name: add_vectors(document, column) for name, column in columns.items()}
+    part = {"attributes": attributes, "indices": corners}
     document.add("meshes", {"name": primitive, "primitives": [part]})
     return document
 
 
-def _add_vectors(document: GltfDocument, vectors: Sequence[Sequence[float]]) -> int:
+def add_indices(document: GltfDocument, indices: Sequence[int]) -> int:
+    view = document.add_view(struct.pack(f"<{len(indices)}H", *indices), target=_INDEX_DATA)
+    accessor = {"bufferView": view, "componentType": _UNSIGNED_SHORT, "count": len(indices), "type": "SCALAR"}
+    return document.add("accessors", accessor)
+
+
+def add_vectors(document: GltfDocument, vectors: Sequence[Sequence[float]], target: int | None = VERTEX_DATA) -> int:
+    """Returns their accessor. What is not of vertices has no `target`."""
     layout = struct.Struct(f"<{len(vectors[0])}f")
     data = b"".join(layout.pack(*vector) for vector in vectors)
     axes = list(zip(*layout.iter_unpack(data), strict=True))  # The bounds must be those of the rounded values.
-    accessor = {"componentType": _FLOAT, "count": len(vectors), "type": f"VEC{len(axes)}"}
+    accessor = {"componentType": _FLOAT, "count": len(vectors), "type": _TYPES[len(axes)]}
     bounds = {"min": list(map(min, axes)), "max": list(map(max, axes))}
-    return document.add("accessors", {"bufferView": document.add_view(data, target=_VERTEX_DATA)} | accessor | bounds)
+    view = document.add_view(data, target=target) if target else document.add_view(data)
+    return document.add("accessors", {"bufferView": view} | accessor | bounds)
 
 
 def _surfaces(primitive: Primitive, segments: int) -> list[_Grid]:
