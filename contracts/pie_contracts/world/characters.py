@@ -9,7 +9,7 @@ from pie_contracts.world.components import STILL, Coordinates
 from pie_contracts.world.scene import InLevel, Name
 
 Hat = Literal["cap", "none", "ears", "crown", "wizard"]
-_Color = Annotated[str, AfterValidator(to_hex)]
+_Color = Annotated[str, AfterValidator(lambda color, about: to_hex(color, about.field_name))]
 
 
 class MakeCharacter(InLevel):

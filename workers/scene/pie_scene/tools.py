@@ -14,6 +14,7 @@ from pie_contracts.bus.copies import is_playtest
 from pie_contracts.bus.hooks import CheckAnswer, SearchAnswer, SearchRequest
 from pie_contracts.bus.wire import AUTHORED, OWNER
 from pie_contracts.wording import counted
+from pie_contracts.world.characters import MakeCharacter
 from pie_contracts.world.components import SETTABLE
 from pie_contracts.world.edits import places
 from pie_contracts.world.media import MediaVersions, WatchMedia
@@ -222,14 +223,34 @@ class SceneTools:
         """Copy a glTF model into the project, and add it at the origin: a root, with an object for each node."""
         from pie_scene.assets.import_export import load_model  # Not at the top: a restart must be quick.
 
-        return await self._import(call, lambda: load_model(self._state.project, args.path), args.name)
+        return await self._import(call, lambda: load_model(self._state.project, args.path), partial(_place, args.name))
+
+    @tool(
+        category=Category.ASSET_OPERATION,
+        risk=Risk.MEDIUM,
+        journaled=True,
+        undoable=True,
+        timeout=_MODEL_SECONDS,
+        primary=False,
+        playtest_safe=True,
+    )
+    async def scene_character_make(self, args: MakeCharacter, call: Call) -> Imported:
+        """Make an animated cartoon character in your colours, for a player, an enemy or an NPC. It needs no model file.
+
+        Give as `parent` the object with the characterController. It then idles, walks, runs and jumps with no code.
+        """
+        from pie_scene.assets.character.placing import height_for, place_character
+        from pie_scene.assets.import_export import load_character
+
+        height = height_for(await self._state.world(call).scene(), args)
+        return await self._import(call, lambda: load_character(args, height), partial(place_character, args))
 
     @tool(kind="rpc", risk=Risk.MEDIUM, journaled=True, undoable=True, timeout=_MODEL_SECONDS)
     async def scene_upload(self, args: UploadModel, call: Call) -> Imported:
         """Import a glTF model from its bytes."""
         from pie_scene.assets.import_export import load_upload
 
-        return await self._import(call, lambda: load_upload(args.name, args.data), None)
+        return await self._import(call, lambda: load_upload(args.name, args.data), partial(_place, None))
 
     @tool(kind="rpc", read_only=True, summed=True)
     async def scene_asset(self, args: ReadAsset, call: Call) -> AssetPart:
@@ -281,7 +302,7 @@ class SceneTools:
             self._state.project, viewer.stamp, {use.path for use in media_users(level.objects.values())}
         )
 
-    async def _import(self, call: Call, load: Callable[[], "LoadedModel"], name: str | None) -> Imported:
+    async def _import(self, call: Call, load: Callable[[], "LoadedModel"], place: Callable[..., Imported]) -> Imported:
         world = self._state.world(call)
         await world.scene()  # A broken level fails the call before an asset is written.
         if call.stamp.world == AUTHORED:
@@ -293,7 +314,7 @@ class SceneTools:
                 advice = "Import the model into a level once, and then a playtest can import it too."
                 raise PieError(ErrorCode.FORBIDDEN, f"A playtest cannot add a file to pie/assets. {advice}")
             await self._write(call, asset, model.data)
-        return await world.change(call, partial(_place, model, name))
+        return await world.change(call, partial(place, model))
 
     async def _write(
         self, call: Call, path: Path, data: bytes, result: SceneResult | None = None, *, is_json: bool = False
@@ -303,7 +324,7 @@ class SceneTools:
         await self._state.write_file(call, path, str(path), data, result, is_json=is_json)
 
 
-def _place(model: "LoadedModel", name: str | None, scene: Scene, _changes: ObjectChanges) -> Imported:
+def _place(name: str | None, model: "LoadedModel", scene: Scene, _changes: ObjectChanges) -> Imported:
     from pie_host_world.gltf.importing import place_model
 
     return place_model(scene, model, name)

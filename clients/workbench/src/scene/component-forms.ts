@@ -12,6 +12,7 @@ type Input =
   | { kind: "object" }
   /** On, off, or left to the game. */
   | { kind: "maybe" }
+  | { kind: "clip"; none: string }
   | { kind: "switch"; usual?: boolean }
   | { kind: "text" | "list" };
 
@@ -44,6 +45,7 @@ const SCREEN_SIZE = { width: number(undefined, 1), height: number(undefined, 1) 
 const FOLLOWING: Form["fields"] = { follow: { kind: "object" }, above: only((part) => !!part.follow, number()) };
 const follows = (camera: Values) => Boolean(camera.follow);
 const isBehind = (camera: Values) => follows(camera) && !camera.firstPerson;
+const MOTION_CLIP = only((animator) => !!animator.auto, { kind: "clip", none: "(by its name)" });
 
 export const FORMS: Record<string, Form> = {
   mesh: {
@@ -120,6 +122,22 @@ export const FORMS: Record<string, Form> = {
       maxSlope: number(45, 1),
     },
   },
+  animator: {
+    title: "Animator",
+    fields: {
+      clip: { kind: "clip", none: "(none)" },
+      speed: number(1),
+      loop: { kind: "switch", usual: true },
+      fade: number(0.2, 0.05),
+      time: number(),
+      auto: SWITCH,
+      ...Object.fromEntries(["idle", "walk", "run", "jump", "fall"].map((motion) => [motion, MOTION_CLIP])),
+      runSpeed: only((animator) => !!animator.auto, number(3.5)),
+      turn: SWITCH,
+      forward: only((animator) => !!animator.turn, choice("+z", "-z")),
+    },
+  },
+  morph: { title: "Morph", fields: { weights: { kind: "list" } } },
   text: {
     title: "Screen text",
     start: { text: "Text" },
@@ -176,4 +194,4 @@ export const FORMS: Record<string, Form> = {
 };
 
 /** A viewer is not told when these change in a running game. */
-export const MOTION = new Set(["velocity", "angularVelocity"]);
+export const MOTION = new Set(["velocity", "angularVelocity", "time"]);

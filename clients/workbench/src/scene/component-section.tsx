@@ -1,5 +1,6 @@
 import { X } from "lucide-preact";
 import { IconButton, Select, Switch, titled, toast } from "../ui";
+import { ClipField } from "./clip-field";
 import { type Field, type Form, MOTION, type Values } from "./component-forms";
 import { ColorField, NumberField, Property, TextField, VectorField } from "./fields";
 import { ObjectField } from "./object-field";
@@ -43,6 +44,8 @@ function inputFor({ name, field, value, set }: FieldRowProps) {
     }
     case "color":
       return <ColorField label={label} value={(value as string | undefined) ?? field.usual} onCommit={set} />;
+    case "clip":
+      return <ClipField label={label} none={field.none} value={value as string | undefined} onCommit={set} />;
     case "object":
       return <ObjectField label={label} value={value as string | undefined} onCommit={set} />;
     case "maybe": {

@@ -1,4 +1,16 @@
-import { Bone, Box3, Color, DetachedBindMode, Group, Matrix4, type Raycaster, Skeleton, SkinnedMesh } from "three";
+import {
+  Bone,
+  Box3,
+  Color,
+  DetachedBindMode,
+  Group,
+  Matrix4,
+  Mesh,
+  type Object3D,
+  type Raycaster,
+  Skeleton,
+  SkinnedMesh,
+} from "three";
 import { type Components, ifEnabled } from "../scene/objects";
 import { Batch } from "./batch";
 import { castsShadow, materialFor, materialKey, type Tintable, tintOf } from "./materials";
@@ -6,6 +18,8 @@ import type { Shape, Shapes } from "./shapes";
 import type { Placed, Transforms } from "./transforms";
 
 type Skinned = SkinnedMesh<Shape["geometry"], Tintable>;
+/** One that has a skin or morph targets, and so cannot be in a batch. */
+type Bendable = Mesh<Shape["geometry"], Tintable>;
 
 interface ObjectMeshes {
   placed: Placed;
@@ -13,7 +27,7 @@ interface ObjectMeshes {
   shapes: Shape[];
   mirrored: boolean;
   rigid: { shape: Shape; key: string; batch: Batch; color: Color }[];
-  skinned: Skinned[];
+  bendable: Bendable[];
 }
 
 const box = new Box3();
@@ -24,6 +38,7 @@ export class MeshSet {
   private readonly entries = new Map<string, ObjectMeshes>();
   private readonly batches = new Map<string, Batch>();
   private readonly emptied = new Set<string>();
+  private readonly owners = new Map<Object3D, string>();
   private readonly skinned = new Map<Skinned, { id: string; joints: string[] }>();
 
   constructor(
@@ -44,13 +59,15 @@ export class MeshSet {
     const mirrored = !!placed && placed.matrix.determinant() < 0;
     let entry = this.entries.get(id);
     const same = entry?.shapes === shapes && entry.placed === placed && entry.mirrored === mirrored;
-    if (entry && !(same && entry.components === placed?.item.components)) {
+    if (entry && !(same && placed && drawnAlike(entry.components, placed.item.components))) {
       this.remove(id, entry);
       entry = undefined;
     }
     if (!placed || !shapes.length) return;
     entry ??= this.add(id, placed, shapes, mirrored);
     for (const { batch, color } of entry.rigid) batch.set(id, placed.matrix, color);
+    entry.components = placed.item.components;
+    for (const mesh of entry.bendable) bend(mesh, placed);
   }
 
   /** To be called once every changed object has been set. */
@@ -76,8 +93,7 @@ export class MeshSet {
     for (const mesh of this.skinned.keys()) mesh.computeBoundingSphere();
     const [hit] = raycaster.intersectObjects(this.root.children, false);
     for (const batch of this.batches.values()) if (batch.mesh === hit?.object) return batch.ids[hit.instanceId ?? 0];
-    for (const [mesh, { id }] of this.skinned) if (mesh === hit?.object) return id;
-    return undefined;
+    return hit && this.owners.get(hit.object);
   }
 
   boundsOf(id: string): Box3 {
@@ -88,7 +104,7 @@ export class MeshSet {
       if (!geometry.boundingBox) geometry.computeBoundingBox();
       bounds.union(box.copy(geometry.boundingBox ?? bounds).applyMatrix4(entry.placed.matrix));
     }
-    for (const mesh of entry.skinned) bounds.union(box.setFromObject(mesh, true));
+    for (const mesh of entry.bendable) bounds.union(box.setFromObject(mesh, true));
     return bounds;
   }
 
@@ -96,15 +112,21 @@ export class MeshSet {
     const { components } = placed.item;
     const values = ifEnabled(components.material);
     const inverseBinds = this.shapes.inverseBindsOf(placed.item);
-    const entry: ObjectMeshes = { placed, components, shapes, mirrored, rigid: [], skinned: [] };
+    const entry: ObjectMeshes = { placed, components, shapes, mirrored, rigid: [], bendable: [] };
     for (const shape of shapes) {
       const color = tintOf(shape.material, values, new Color());
-      if (inverseBinds && components.skin && shape.geometry.hasAttribute("skinWeight")) {
-        const mesh = skinnedMesh(shape, materialFor(shape.material, values), inverseBinds);
-        mesh.material.color.copy(color);
+      const skin = inverseBinds && shape.geometry.hasAttribute("skinWeight") ? components.skin : undefined;
+      if (skin || Object.keys(shape.geometry.morphAttributes).length) {
+        const material = materialFor(shape.material, values);
+        const skinned = skin && inverseBinds && skinnedMesh(shape, material, inverseBinds);
+        const mesh = skinned ?? new Mesh(shape.geometry, material);
+        Object.assign(mesh, { frustumCulled: false, matrixAutoUpdate: false, receiveShadow: true });
+        mesh.castShadow = castsShadow(material);
+        material.color.copy(color);
         this.root.add(mesh);
-        this.skinned.set(mesh, { id, joints: components.skin.joints });
-        entry.skinned.push(mesh);
+        this.owners.set(mesh, id);
+        if (skinned) this.skinned.set(skinned, { id, joints: skin.joints });
+        entry.bendable.push(mesh);
         continue;
       }
       const key = `${shape.geometry.id}/${shape.material.uuid}/${mirrored}/${materialKey(values)}`;
@@ -123,12 +145,25 @@ export class MeshSet {
       batch.delete(id);
       if (!batch.ids.length) this.emptied.add(key);
     }
-    for (const mesh of entry.skinned) {
-      this.skinned.delete(mesh);
+    for (const mesh of entry.bendable) {
+      this.owners.delete(mesh);
       mesh.removeFromParent().material.dispose();
-      mesh.skeleton.dispose();
+      if (mesh instanceof SkinnedMesh && this.skinned.delete(mesh)) mesh.skeleton.dispose();
     }
   }
+}
+
+/** A clip may change morph weights in every frame, and that needs no new mesh. */
+function drawnAlike(a: Components, b: Components): boolean {
+  return a === b || JSON.stringify([a.mesh, a.material, a.skin]) === JSON.stringify([b.mesh, b.material, b.skin]);
+}
+
+function bend(mesh: Bendable, { item, matrix }: Placed): void {
+  const weights = ifEnabled(item.components.morph)?.weights ?? [];
+  mesh.morphTargetInfluences &&= mesh.morphTargetInfluences.map((_, target) => weights[target] ?? 0);
+  if (mesh instanceof SkinnedMesh) return;
+  mesh.matrix.copy(matrix);
+  mesh.updateMatrixWorld(true);
 }
 
 /** glTF places a skinned mesh by its joints alone, so it stays at the origin and its bones are in the world. */
@@ -137,8 +172,5 @@ function skinnedMesh({ geometry }: Shape, material: Tintable, inverseBinds: Matr
   const bones = inverseBinds.map(() => new Bone());
   mesh.bindMode = DetachedBindMode;
   mesh.bind(new Skeleton(bones, inverseBinds), new Matrix4());
-  mesh.frustumCulled = false;
-  mesh.castShadow = castsShadow(material);
-  mesh.receiveShadow = true;
   return mesh;
 }

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pie_contracts import ErrorCode, PieError
 from pie_contracts.wording import counted
+from pie_contracts.world.characters import MakeCharacter
 from pie_contracts.world.scene import Exported
 from pie_host_project.files.path_guard import resolve_inside
 from pie_host_storage.images import pixel_size
@@ -15,6 +16,7 @@ from pie_host_world.gltf.importing import ASSETS, LoadedModel, prepare_model
 from pie_host_world.gltf.limits import TooLargeError
 from pie_host_world.scene import Scene, SceneObject
 from pie_host_world.summaries import contents
+from pie_scene.assets.character.model import character_model
 from pie_scene.assets.reading import read_model, read_upload
 
 _MAX_WARNINGS = 20
@@ -32,6 +34,10 @@ def load_model(project: Path, given: str) -> LoadedModel:
 
 def load_upload(name: str, data: bytes) -> LoadedModel:
     return _load(lambda: read_upload(data), name, f'"{name}"')
+
+
+def load_character(args: MakeCharacter, height: float) -> LoadedModel:
+    return _load(lambda: (character_model(args, height), []), "Character", "the character")
 
 
 def _load(read: Callable[[], tuple[GltfDocument, list[str]]], root_name: str, what: str) -> LoadedModel:

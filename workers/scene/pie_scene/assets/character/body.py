@@ -112,8 +112,7 @@ def _head(hat: Hat) -> Iterator[tuple[str, Surface]]:
     yield "skin", blob(0.042, 0.03, 0.036, sides=8).bent(_on_face(0, -0.115))
     smile = blob(0.07, 0.03, 0.012, sides=12).bent(lambda x, y, z: (x, y * 0.7 + 7 * x * x, z))
     yield "dark", smile.bent(_on_face(0, -0.215, 0.004))
-    hair = blob(0.495, 0.39, 0.43, squareness=2.3, sides=16).at((0, 0.065, 0.06), (28, 0, 0))
-    yield "hair", hair
+    yield "hair", dome(96).at((0, 0, 0), (42, 0, 0)).inflated((0.5, 0.44, 0.455), _SKULL_SQUARENESS)
     for x, y, tilt, size in (-0.27, 0.2, -32, 0.9), (-0.06, 0.225, -24, 1.1), (0.2, 0.225, 28, 1.0):
         lock = blob(0.125 * size, 0.105 * size, 0.075).at((0, 0, 0), (0, 0, -tilt))
         yield "hair", lock.at((x, y, -0.335 + 0.75 * x * x), (18, -x * 95, 0))
@@ -129,18 +128,18 @@ def _side_of_head() -> Iterator[tuple[str, Surface]]:
 
 def _hat(hat: Hat) -> Iterator[tuple[str, Surface]]:
     if hat == "cap":
-        place, tilt = (0, 0.2, 0.04), (13, 0, 0)
-        yield "accent", dome(0.5, 90).bent(lambda x, y, z: (x, y * 0.62, z * 0.95)).at(place, tilt)
-        yield "white", blob(0.33, 0.03, 0.25, squareness=2.5, sides=14).at((0, 0.01, -0.44)).at(place, tilt)
-        yield "white", blob(0.05, 0.03, 0.05, sides=8).at((0, 0.31, 0)).at(place, tilt)
+        yield "accent", dome(70).at((0, 0, 0), (17, 0, 0)).inflated((0.535, 0.5, 0.495), _SKULL_SQUARENESS)
+        peak = blob(0.34, 0.03, 0.24, squareness=2.5, sides=14).bent(lambda x, y, z: (x, y - 0.45 * x * x, z))
+        yield "white", peak.at((0, 0.325, -0.42), (7, 0, 0))
+        yield "white", blob(0.055, 0.035, 0.055, sides=8).at((0, 0.5, 0.04))
     elif hat == "wizard":
-        cone = lathe([(0, 0.66), (0.08, 0.52), (0.18, 0.36), (0.29, 0.18), (0.42, 0)], 14)
-        place, tilt = (0, 0.31, 0.06), (14, 0, 0)
+        cone = lathe([(0, 0.66), (0.08, 0.52), (0.18, 0.36), (0.32, 0.2), (0.47, 0)], 14)
+        place, tilt = (0, 0.28, 0.05), (12, 0, 0)
         yield "accent", cone.bent(lambda x, y, z: (x, y, z + 0.7 * y**3)).at(place, tilt)
         yield "accent", blob(0.66, 0.035, 0.64, sides=18).at(place, tilt)
-        yield "gold", hoop(0.375, 0.03, 0.05).at((0, 0.06, 0)).at(place, tilt)
+        yield "gold", hoop(0.42, 0.03, 0.055).at((0, 0.06, 0)).at(place, tilt)
     elif hat == "crown":
-        place, tilt = (0.04, 0.44, 0.02), (4, 0, -8)
+        place, tilt = (0.04, 0.445, 0.02), (4, 0, -8)
         yield "gold", hoop(0.21, 0.028, 0.075, 10).at(place, tilt)
         for turn in (math.tau * step / 5 for step in range(5)):
             x, z = 0.21 * math.sin(turn), -0.21 * math.cos(turn)

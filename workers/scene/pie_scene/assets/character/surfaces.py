@@ -24,6 +24,15 @@ class Surface(NamedTuple):
         basis = basis_of(quaternion_of(rotation))
         return self.bent(lambda *point: transformed(basis, point, origin))
 
+    def inflated(self, size: Vector3, squareness: float) -> "Surface":
+        """What lay on a sphere of radius 1 then lies on a `blob`."""
+
+        def inflate(x: float, y: float, z: float) -> Vector3:
+            reach = math.hypot(x, y, z) / sum(abs(each) ** squareness for each in (x, y, z)) ** (1 / squareness)
+            return x * reach * size[0], y * reach * size[1], z * reach * size[2]
+
+        return self.bent(inflate)
+
     def mirrored(self) -> "Surface":
         return Surface([(-x, y, z) for x, y, z in self.points], [(a, c, b) for a, b, c in self.triangles])
 
@@ -54,12 +63,7 @@ def lathe(rings: list[_Ring], sides: int) -> Surface:
 
 def blob(width: float, height: float, depth: float, *, squareness: float = 2, sides: int = 10) -> Surface:
     """Given half its size each way. It is an ellipsoid, or with more squareness a box with round edges."""
-
-    def inflate(x: float, y: float, z: float) -> Vector3:
-        reach = (abs(x) ** squareness + abs(y) ** squareness + abs(z) ** squareness) ** (-1 / squareness)
-        return x * reach * width, y * reach * height, z * reach * depth
-
-    return lathe(_arc(1, 0, 0, 180, sides // 2 + 1), sides).bent(inflate)
+    return lathe(_arc(1, 0, 0, 180, sides // 2 + 1), sides).inflated((width, height, depth), squareness)
 
 
 def limb(top: float, bottom: float, length: float) -> Surface:
@@ -73,12 +77,17 @@ def hoop(radius: float, thickness: float, height: float, sides: int = 14) -> Sur
     return lathe([(radius + thickness * math.sin(turn), height * math.cos(turn)) for turn in turns], sides)
 
 
-def dome(radius: float, degrees: float, sides: int = 16) -> Surface:
-    """The top of a sphere, down to this angle, with a lip that turns inwards."""
-    rings = _arc(radius, 0, 0, degrees, 6)
-    return lathe([*rings, (rings[-1][0] * 0.97, rings[-1][1] - 0.02), (0, rings[-1][1])], sides)
+def dome(degrees: float, sides: int = 18) -> Surface:
+    """The top of a sphere of radius 1, down to this angle, with a lip that turns inwards."""
+    rings = _arc(1, 0, 0, degrees, 6)
+    return lathe([*rings, _ring(0.96, 0, degrees + 4), _ring(0.7, 0, degrees)], sides)
 
 
 def _arc(radius: float, y: float, start: float, end: float, steps: int) -> list[_Ring]:
-    tilts = [math.radians(start + (end - start) * step / steps) for step in range(steps + 1)]
-    return [(round(radius * math.sin(tilt), 9), y + radius * math.cos(tilt)) for tilt in tilts]
+    return [_ring(radius, y, start + (end - start) * step / steps) for step in range(steps + 1)]
+
+
+def _ring(radius: float, y: float, degrees: float) -> _Ring:
+    """Of a sphere about `y`, at this angle from its top."""
+    tilt = math.radians(degrees)
+    return round(radius * math.sin(tilt), 9), y + radius * math.cos(tilt)
