@@ -1,5 +1,7 @@
 """One animator in a running game."""
 
+from dataclasses import replace
+
 from pie_contracts import JsonObject
 from pie_contracts.world.components import Animator
 from pie_contracts.world.frames import FRAMES_A_SECOND
@@ -38,7 +40,8 @@ class Playback:
         """While another clip plays in place of those of `auto`: the motion and the speed from before it."""
 
     def attach(self, model: AnimatedModel, *, is_active: bool) -> None:
-        self.model, self.is_active = model, is_active
+        """A clip whose nodes have all been destroyed is still no mistake."""
+        self.model, self.is_active = replace(model, clips=self.model.clips | model.clips), is_active
         self._locomotion.attach(self._poses, model.root)
 
     def take(self, new: Animator, old: Animator | None, *, is_own: bool) -> None:

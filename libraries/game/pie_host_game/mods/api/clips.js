@@ -57,7 +57,7 @@ function playClip(handle, clip, options = {}) {
   for (const key in wanted) if (wanted[key] !== undefined && wanted[key] !== now?.[key]) fields[key] = wanted[key];
   const sent = Object.keys(fields).length ? animated.edit({ components: { animator: fields } }) : NOTHING_TO_DO;
   if (loop || clip === null) last.done = sent;
-  else if (starts || wasLooping) last.done = endOf(animated, last, sent);
+  else if (starts || wasLooping) last.done = __pie.strict(endOf(animated, last, sent));
   return last.done;
 }
 
