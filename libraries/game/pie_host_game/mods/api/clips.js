@@ -57,7 +57,7 @@ function playClip(handle, clip, options = {}) {
   for (const key in wanted) if (wanted[key] !== undefined && wanted[key] !== now?.[key]) fields[key] = wanted[key];
   const sent = Object.keys(fields).length ? animated.edit({ components: { animator: fields } }) : NOTHING_TO_DO;
   if (loop || clip === null) last.done = sent;
-  else if (starts || wasLooping) last.done = __pie.strict(endOf(animated, last, sent));
+  else if (starts || wasLooping) last.done = __pie.strict(sent.then(waiterFor(animated, last)));
   return last.done;
 }
 
@@ -72,12 +72,14 @@ function forOneCall({ usual }, now, options, key) {
   return before;
 }
 
-async function endOf(animated, last, sent) {
+/** What it gives waits until the clip that was last played is over. */
+function waiterFor(animated, last) {
   const [clip, turn] = [last.clip, (last.turn = {})];
-  await sent;
-  for (;;) {
-    const now = !animated.destroyed && animated.components.animator;
-    if (!now?.enabled || now.clip !== clip || now.loop || now.finished || last.turn !== turn) return;
-    await api.wait(1 / FRAMES_A_SECOND);
-  }
+  return async () => {
+    for (;;) {
+      const now = !animated.destroyed && animated.components.animator;
+      if (!now?.enabled || now.clip !== clip || now.loop || now.finished || last.turn !== turn) return;
+      await api.wait(1 / FRAMES_A_SECOND);
+    }
+  };
 }
