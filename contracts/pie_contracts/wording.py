@@ -11,3 +11,7 @@ def listing(parts: Sequence[str], last: str = "and", most: int = 20) -> str:
     if len(parts) > most:
         parts = [*parts[:most], f"{len(parts) - most:,} more"]
     return f" {last} ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+
+
+def coordinates(point: Sequence[float]) -> str:
+    return f"[{', '.join(f'{round(each, 2) + 0.0:g}' for each in point)}]"

@@ -51,6 +51,26 @@ interface PlaytestContext extends Omit<ScriptContext, "screenshot"> {
   /** Every finger that is now down, as [x, y] on the screen. Null lifts one, and `touch()` lifts all. */
   touch(...fingers: (number[] | null)[]): Promise<void>;
 
+  /** Plays the player to an object or a point by the stick and Space, finding the way round walls and over gaps. It
+   *  touches a pickup, and stands on a platform. It ends when the target is reached, taken, or loads another level, and
+   *  otherwise throws NO_WAY with what blocked it. It waits for moving platforms and doors. */
+  walkTo(
+    target: string | number[] | { id: string },
+    options?: {
+      /** Tags, names or paths of hazards, as "Spikes*". It goes round them, or jumps over. */
+      avoid?: string | string[];
+      /** Metres from the target that are near enough. */
+      within?: number;
+      /** The most that it may take (3,600), and that it waits for a way to open (1,200 if anything solid moves). */
+      frames?: number;
+      wait?: number;
+      /** If there are several, or if a mod moves it otherwise than its characterController says. */
+      character?: string;
+      speed?: number;
+      jumpSpeed?: number;
+    },
+  ): Promise<{ frames: number; jumps: number }>;
+
   /** An empty list, and a query that found nothing, are false. */
   assert(condition: unknown, message?: string): void;
   /** Reads every `every` (1) frames until `test` passes. After `frames` (600) it fails, showing the last value. */

@@ -38,7 +38,7 @@ class Game:
         notify: Callable[[str], None],
         new_physics_world: Callable[[], PhysicsWorld],
     ) -> None:
-        """`new_physics_world` is called once, when the copy first has something physical."""
+        """Its physics world is made when it first has something physical."""
         scene, numbers = level.copy(), itertools.count(1)
         scene.new_id = lambda: f"{next(numbers):012x}"
         self.name = name
@@ -60,7 +60,7 @@ class Game:
         self.notices: deque[str] = deque(maxlen=_KEPT_NOTICES)
         """What physics has left out."""
         self._notify = notify
-        self._new_physics_world = new_physics_world
+        self.new_physics_world = new_physics_world
         if physical := [key for key, item in scene.objects.items() if _is_physical(item)]:
             self.need_physics().edited(physical)
         if animated := [key for key, item in scene.objects.items() if item.components.animator]:
@@ -138,7 +138,7 @@ class Game:
 
     def need_physics(self) -> Physics:
         if not self.physics:
-            self.physics = Physics(self._new_physics_world(), self.poses, self.geometry, self._report)
+            self.physics = Physics(self.new_physics_world(), self.poses, self.geometry, self._report)
         return self.physics
 
     def _report(self, message: str) -> None:

@@ -13,7 +13,7 @@ from pie_host_world.scene import Scene, SceneObject
 from pie_host_world.transforms import Space
 
 THIN = 1e-9
-_UNIT = Shape("box", (1.0, 1.0, 1.0))
+UNIT_BOX = Shape("box", (1.0, 1.0, 1.0))
 
 
 class PlacedShape(NamedTuple):
@@ -35,7 +35,7 @@ def shapes_of(item: SceneObject, frame: Space, geometry: Geometry, *, triggers: 
     if drawn and parts.mesh and (parts.mesh.enabled or collides_as_mesh):
         yield PlacedShape(drawn, *frame)
     if (collider := parts.collider) and collider.enabled and (triggers or not collider.trigger):
-        yield _solid(collider, drawn or _UNIT, *frame)
+        yield collider_shape(collider, drawn or UNIT_BOX, *frame)
 
 
 def shape_fields(parts: Components) -> tuple[object, ...]:
@@ -85,7 +85,7 @@ def thickened(basis: Basis) -> Basis:
     return axes[0], axes[1], axes[2]
 
 
-def _solid(collider: Collider, fitted: Shape, basis: Basis, origin: Vector3) -> PlacedShape:
+def collider_shape(collider: Collider, fitted: Shape, basis: Basis, origin: Vector3) -> PlacedShape:
     """As physics has it: a fitted collider is the mesh stretched to its size, and a round one stays round."""
     size, middle = collider.size or fitted.size, transformed(basis, collider.center or fitted.center, origin)
     if collider.shape in ("auto", "mesh"):

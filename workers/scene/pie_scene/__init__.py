@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import AsyncIterator
 
+from pie_scene.check_tools import CheckTools
 from pie_scene.makers.tools import MakerTools
 from pie_scene.play.tools import PlayTools
 from pie_scene.render.tools import ScreenshotTools
@@ -12,6 +13,7 @@ from pie_sdk import Context, Worker, tools_of
 
 _tools, _play, _screenshots, _situation = SceneTools(), PlayTools(), ScreenshotTools(), SituationTools()
 _makers = MakerTools()
+_checks = CheckTools()
 
 
 @contextlib.asynccontextmanager
@@ -22,12 +24,13 @@ async def _lifespan(context: Context) -> AsyncIterator[None]:
         _screenshots.lifespan(state),
         _situation.lifespan(state),
         _makers.lifespan(state),
+        _checks.lifespan(state),
     ):
         yield
 
 
 worker = Worker(
     "scene",
-    tools_of(_tools, _play, _screenshots, _situation, _makers, claimable=True, takes_world=True),
+    tools_of(_tools, _play, _screenshots, _situation, _makers, _checks, claimable=True, takes_world=True),
     lifespan=_lifespan,
 )

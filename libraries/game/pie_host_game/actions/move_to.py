@@ -5,12 +5,14 @@ from collections import deque
 from typing import NoReturn
 
 from pie_contracts import PieError, Vector3
+from pie_contracts.wording import coordinates
+from pie_contracts.world.checks import NO_WAY
 from pie_contracts.world.frames import FRAMES_A_SECOND
 from pie_host_game.actions.actor import Actor
 from pie_host_game.actions.catalog import MoveTo
 from pie_host_game.actions.targets import ObjectHandle, ground_distance, position_of, target_of, towards
 from pie_host_game.game import Game
-from pie_host_game.navigation.pathfinding import Goal, Search, find_path
+from pie_host_game.navigation.pathfinding import Goal, Search, find_path, finished
 from pie_host_game.navigation.terrain import FloorPoint, Terrain, WalkerSize
 from pie_host_game.poses import mover_of
 from pie_host_world.geometry import Geometry
@@ -18,7 +20,6 @@ from pie_host_world.geometry import Geometry
 MAX_TRIES = 40_000
 """How many places one search may try."""
 
-_NO_WAY = "NO_WAY"
 _PLANNING_CLEARANCE, _WALKING_CLEARANCE = 1.05, 0.85
 """It plans with room to spare, so that only something new can block the path that it follows."""
 _BLOCKED_FRAMES, _STUCK_FRAMES = 20, 120
@@ -67,10 +68,10 @@ class MoveMotion:
             while used < tries:
                 used += 1
                 next(self._search)
-        except StopIteration as finished:
+        except StopIteration as stop:
             self._search = None
-            if finished.value:
-                self._path = deque(finished.value)
+            if stop.value:
+                self._path = deque(stop.value)
             elif not self._is_dodging:  # Whoever is in the way may yet move.
                 self._give_up("It is shut off, inside something solid, or not near a floor")
         self._tries += used
@@ -102,7 +103,7 @@ class MoveMotion:
         to = towards(here.point, corner, stride)
         # Physics would stop a character short of an obstacle, so it has to look further than it steps.
         ahead = towards(here.point, corner, max(stride, self._size.radius / 2)) if self.actor.controller else to
-        if not (there := _run_to_end(self._ground.walk(here, ahead))):
+        if not (there := finished(self._ground.walk(here, ahead))):
             self._path.clear()
             self.actor.halt()
             return
@@ -118,8 +119,8 @@ class MoveMotion:
             self._progress_at, self._still_frames = feet, 0
         self._still_frames += 1
         if self._still_frames >= _STUCK_FRAMES:
-            where = f"at {_shown(feet)}, on its way to {self._destination}"
-            raise PieError(_NO_WAY, f"{self.actor.name} has been stuck for 2 seconds {where}.")
+            where = f"at {coordinates(feet)}, on its way to {self._destination}"
+            raise PieError(NO_WAY, f"{self.actor.name} has been stuck for 2 seconds {where}.")
         if self._still_frames % _BLOCKED_FRAMES == 0 and not self._search:
             self._plan(dodging=True)
 
@@ -131,7 +132,7 @@ class MoveMotion:
 
     def _goal(self) -> Goal:
         if isinstance(self._target, ObjectHandle) and not self._target.active:
-            raise PieError(_NO_WAY, f"{self._target.name} is not active.")
+            raise PieError(NO_WAY, f"{self._target.name} is not active.")
         return Goal(position_of(self._target), self._within)
 
     def _floor_point(self) -> FloorPoint:
@@ -145,11 +146,11 @@ class MoveMotion:
 
     @property
     def _destination(self) -> str:
-        return self._target.name if isinstance(self._target, ObjectHandle) else _shown(self._target)
+        return self._target.name if isinstance(self._target, ObjectHandle) else coordinates(self._target)
 
     def _give_up(self, cause: str) -> NoReturn:
         way = f"for {self.actor.name} to come within {self._within:.2g} m of {self._destination}"
-        raise PieError(_NO_WAY, f"No way was found {way}. {cause}.")
+        raise PieError(NO_WAY, f"No way was found {way}. {cause}.")
 
 
 def _walker_size(subject: ObjectHandle, geometry: Geometry) -> WalkerSize:
@@ -181,16 +182,3 @@ def _closest_approach(target: ObjectHandle | Vector3, walker: WalkerSize, geomet
         return max(x, z) / 2 + walker.radius
     is_solid = not has.collider.trigger if has.collider else has.rigid_body
     return math.hypot(x, z) / 2 + walker.radius * _PLANNING_CLEARANCE if is_solid else 0
-
-
-def _run_to_end(work: Search[FloorPoint | None]) -> FloorPoint | None:
-    try:
-        while True:
-            next(work)
-    except StopIteration as finished:
-        result: FloorPoint | None = finished.value
-        return result
-
-
-def _shown(point: Vector3) -> str:
-    return "[{:g}, {:g}, {:g}]".format(*(round(each, 2) + 0.0 for each in point))

@@ -5,7 +5,8 @@ Everything here is a generator that yields for each place it tries, so that a se
 
 import heapq
 import math
-from collections.abc import Generator
+from collections.abc import Callable, Generator
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 from pie_contracts import Vector3
@@ -42,7 +43,8 @@ def find_path(terrain: Terrain, start: FloorPoint, goal: Goal) -> Search[list[Ve
         return [end.point]
     for radii in _CELL_RADII:
         if path := (yield from _Grid(terrain, start, terrain.size.radius * radii).search(goal)):
-            return (yield from _straightened(terrain, path))
+            corners = yield from straightened(path, partial(_can_walk, terrain))
+            return [corner.point for corner in corners]
     return None
 
 
@@ -106,18 +108,32 @@ class _Grid:
         return i, j, round(floor.point[1] / self._terrain.size.radius)
 
 
-def _straightened(terrain: Terrain, path: list[FloorPoint]) -> Search[list[Vector3]]:
+def _can_walk(terrain: Terrain, start: FloorPoint, aim: FloorPoint) -> Search[bool]:
+    end = yield from terrain.walk(start, aim.point)
+    return bool(end and abs(end.point[1] - aim.point[1]) < terrain.size.radius)
+
+
+def finished(work: Search[T]) -> T:
+    """Its result, all at once."""
+    try:
+        while True:
+            next(work)
+    except StopIteration as stop:
+        result: T = stop.value
+        return result
+
+
+def straightened(path: list[T], can_walk: Callable[[T, T], Search[bool]]) -> Search[list[T]]:
     """From each corner, a far place that can be reached in a line is found by doubling and then halving."""
     corners, corner = [], 0
     while corner < len(path) - 1:
         reached, missed = corner + 1, len(path)
         while missed - reached > 1:
             tried = min(2 * reached - corner, (reached + missed) // 2)
-            end = yield from terrain.walk(path[corner], path[tried].point)
-            if end and abs(end.point[1] - path[tried].point[1]) < terrain.size.radius:
+            if (yield from can_walk(path[corner], path[tried])):
                 reached = tried
             else:
                 missed = tried
         corner = reached
-        corners.append(path[corner].point)
+        corners.append(path[corner])
     return corners

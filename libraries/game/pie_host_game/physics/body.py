@@ -95,6 +95,11 @@ class Body:
     def item(self) -> SceneObject:
         return self._context.poses.scene.objects[self.id]
 
+    def object_with(self, collider: int) -> SceneObject:
+        """The one that a collider of this body is on."""
+        key = next((key for key, part in self._parts.items() if part.collider == collider), self.id)
+        return self._context.poses.scene.objects[key]
+
     def follow(self, item: SceneObject, space: ParentSpace, *, refit: bool) -> None:
         """Take up what others did to its pose and its velocity; and with `refit`, to its plan and its parts."""
         context = self._context

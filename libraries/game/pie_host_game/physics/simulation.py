@@ -1,13 +1,13 @@
 """The physics of one game."""
 
 import math
-from collections.abc import Callable, Collection, Iterable, Sequence, Set
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence, Set
 from typing import NamedTuple, NoReturn
 
 from pie_contracts import ErrorCode, PieError, Vector3
 from pie_contracts.world.frames import WorldEvent
 from pie_host_game.input.controls import Controls
-from pie_host_game.physics.body import Body, DynamicBody, KinematicBody, OutOfReachError, PhysicsContext
+from pie_host_game.physics.body import Body, ColliderOwner, DynamicBody, KinematicBody, OutOfReachError, PhysicsContext
 from pie_host_game.physics.character_controller import CharacterBody
 from pie_host_game.physics.contacts import ContactTracker
 from pie_host_game.physics.interface import MAX_REACH, PhysicsWorld, Solids
@@ -125,6 +125,11 @@ class Physics:
         collider = item.components.collider
         layers = item.layer, collider.ignore_layers if collider else ()
         return self._context.world.solids(layers=layers, ignored=ignore, characters=characters)
+
+    @property
+    def owners(self) -> Mapping[int, ColliderOwner]:
+        """By the numbers that queries give."""
+        return self._context.owners
 
     def catch_up(self) -> None:
         """Take in what others have done to the scene."""

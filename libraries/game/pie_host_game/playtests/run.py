@@ -14,12 +14,13 @@ from pie_host_game.callers import WorldCaller
 from pie_host_game.controls import ControlsLink, controls_source
 from pie_host_game.frames import Participant
 from pie_host_game.playtests.monitor import PlaytestMonitor
+from pie_host_game.playtests.walks import Walks
 from pie_host_game.running import RunningGame
 from pie_host_game.scripts.runner import run_script
 from pie_host_game.scripts.script_run import ScriptRun
 from pie_host_game.tool_calls import ToolCall
 
-_CTX = "".join(Path(__file__).with_name(name).read_text("utf-8") for name in ("ctx.js", "devices.js"))
+_CTX = "".join(Path(__file__).with_name(name).read_text("utf-8") for name in ("ctx.js", "devices.js", "walk.js"))
 _GAME = f"(() => {{{controls_source()}{Path(__file__).with_name('game.js').read_text('utf-8')}}})();"
 _STEP_MS = 2000
 
@@ -35,6 +36,7 @@ async def run_playtest(running: RunningGame, request: PlayScript, call: ToolCall
     )
     monitor = PlaytestMonitor(running, request, script, caller, outcome)
     script.handlers, script.controls = monitor.handlers, ControlsLink(running)
+    script.handlers |= Walks(running, monitor.handlers).handlers
     script.preludes += (_GAME,)
     with contextlib.ExitStack() as stack:
         await monitor.begin(stack)

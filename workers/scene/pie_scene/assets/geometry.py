@@ -1,6 +1,6 @@
 """The meshes of the project's assets, for bounds, rays and physics."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -39,6 +39,9 @@ class ProjectGeometry(Geometry):
 
     def lost_model(self, scene: Scene, *, or_broken: bool = False) -> Failure | None:
         """For the first model that an object shows, and whose file is missing."""
+        return next((failure for _, failure in self.lost_models(scene, or_broken=or_broken)), None)
+
+    def lost_models(self, scene: Scene, *, or_broken: bool) -> Iterator[tuple[SceneObject, Failure]]:
         users: dict[str, list[SceneObject]] = {}
         for item in scene.objects.values():
             mesh, source = item.components.mesh, item.components.source
@@ -47,8 +50,8 @@ class ProjectGeometry(Geometry):
         for asset, items in users.items():
             if not version_of(self._project / asset) or (or_broken and not any(map(self.local_bounds, items))):
                 problem = f'"{items[0].name}" needs {asset}, which is missing or broken.'
-                return Failure(code=ErrorCode.NOT_FOUND, message=f"{problem} Restore it, or import the model again.")
-        return None
+                advice = "Restore it, or import the model again."
+                yield items[0], Failure(code=ErrorCode.NOT_FOUND, message=f"{problem} {advice}")
 
     def _model_at(self, asset: str) -> "GltfDocument | None":
         """A file that is missing or broken is tried again once it has changed."""
