@@ -28,7 +28,7 @@ class ScriptLimits(Arguments):
 class ScriptSource(InWorld):
     """A script's code or file, and its arguments."""
 
-    script: str | None = Field(default=None, description="`export async function run(ctx, args) {...}`. No imports.")
+    script: str | None = Field(default=None, description="`export async function run(ctx, args) {...}`.")
     path: str | None = Field(default=None, min_length=1, description="A file that holds it, instead.")
     name: str | None = Field(default=None, max_length=200, description="What to call it in reports.")
     args: JsonObject = Field(default_factory=dict, description="Given to `run`.")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from pie_contracts import ErrorCode, JsonObject, PieError, Stamp
+from pie_contracts.bus.wire import OWNER
 
 FRAME_CALLS = frozenset(
     {
@@ -59,6 +60,14 @@ class WorldCaller(LocalCaller):
 
 def not_at_once(name: str) -> PieError:
     return PieError(ErrorCode.UNSUPPORTED, f'Here {name} cannot answer at once. Await api.call("{name}", ...).')
+
+
+def importing(stamp: Stamp) -> Stamp:
+    """For code that is in no file, and imports some. A guest could read any JSON of the project in that way."""
+    if stamp.role != OWNER:
+        advice = "Give its `path`, or paste in what it needs."
+        raise PieError(ErrorCode.FORBIDDEN, f"With a role, only code that is in a file may import. {advice}")
+    return as_model(stamp)
 
 
 def as_model(stamp: Stamp) -> Stamp:

@@ -1,6 +1,7 @@
 """Running users' JavaScript and TypeScript in V8.
 
-- `compiler` turns one file into code that a context can load (`compiler.js`, `rewrite.js`).
+- `compiler` turns one file into code that a context can load (`compiler.js`, `rewrite.js`, `imports.js`).
+- `linking` joins it with the files that it imports, which `modules.js` then runs.
 - `steps` says what goes into a context and what comes out, whichever engine has it.
 - `isolate` is a context in this process. `sandbox` is one in a process of its own, `v8_process`.
 - `bridge.js` is a context's only link to the host. `promises.js` finds unhandled rejections, for every kind of code.

@@ -1,6 +1,7 @@
 // Turns one file into what V8 can evaluate. Every line stays where it was, so errors need no source map.
 (() => {
-  const ONE_FILE = "Code is one file, with no imports or packages: paste in what it needs. `import type` is allowed.";
+  const ONE_FILE = "This code is one file, with no imports or packages: paste in what it needs. `import type` is allowed.";
+  const OWN_FILES = 'There are no packages. Import a file of the project at the top, as in import { a } from "./a.js".';
   const FUNCTIONS = new Set(["FunctionDeclaration", "FunctionExpression", "ArrowFunctionExpression"]);
 
   function refuse(message, line) {
@@ -46,12 +47,13 @@
   }
 
   function read(source, language) {
-    if (language === "typescript") return parse(withoutTypes(source));
+    const typed = () => ({ ...parse(withoutTypes(source)), hasTypes: true });
+    if (language === "typescript") return typed();
     try {
       return parse(source);
     } catch (error) {
       if (language === "javascript") throw error;
-      return parse(withoutTypes(source));
+      return typed();
     }
   }
 
@@ -66,15 +68,17 @@
     return found.sort((a, b) => a.node.start - b.node.start);
   }
 
-  function refuseWhatCannotRun(nodes) {
+  function refuseWhatCannotRun(nodes, mayImport) {
+    const advice = mayImport ? OWN_FILES : ONE_FILE;
     const hasOwnRequire = nodes.some(({ node }) => [node.id, ...(node.params ?? [])].some((id) => id?.name === "require"));
     for (const { node, within } of nodes) {
       const { line } = node.loc.start;
-      if (node.type === "ImportDeclaration") refuse(`It imports "${node.source.value}". ${ONE_FILE}`, line);
-      if (node.type === "ImportExpression") refuse(`It calls import(). ${ONE_FILE}`, line);
-      if (node.type.startsWith("Export") && node.source) refuse(`It re-exports "${node.source.value}". ${ONE_FILE}`, line);
-      if (node.meta?.name === "import") refuse(`It reads import.meta. ${ONE_FILE}`, line);
-      if (node.callee?.name === "require" && !hasOwnRequire) refuse(`It calls require(). ${ONE_FILE}`, line);
+      if (mayImport && node.type !== "ImportExpression" && /^\.\.?\//.test(node.source?.value)) continue;
+      if (node.type === "ImportDeclaration") refuse(`It imports "${node.source.value}". ${advice}`, line);
+      if (node.type === "ImportExpression") refuse(`It calls import(). ${advice}`, line);
+      if (node.type.startsWith("Export") && node.source) refuse(`It re-exports "${node.source.value}". ${advice}`, line);
+      if (node.meta?.name === "import") refuse(`It reads import.meta. ${advice}`, line);
+      if (node.callee?.name === "require" && !hasOwnRequire) refuse(`It calls require(). ${advice}`, line);
       if (!within && (node.type === "AwaitExpression" || node.await)) {
         refuse("`await` works only inside an async function. Move it into the one that the host calls.", line);
       }
@@ -88,7 +92,7 @@
     return parts ? parts.flatMap(namesIn) : namesIn(node.id ?? node.value ?? node.left ?? node.argument);
   }
 
-  /** The code without its `export`s, and the local name of each thing that was exported. */
+  /** The code without its `import`s and `export`s, and the local name of each thing that was exported. */
   function withoutExports(code, tree) {
     const exported = new Map();
     let [text, at] = ["", 0];
@@ -96,9 +100,10 @@
       text += code.slice(at, start) + replacement + code.slice(start, end).replace(/[^\n]/g, "");
       at = end;
     };
-    for (const node of tree.body.filter(({ type }) => type.startsWith("Export"))) {
+    for (const node of tree.body.filter(({ type }) => /^(Im|Ex)port/.test(type))) {
       const { declaration, start, end } = node;
-      if (!declaration) {
+      if (node.source) replace(start, end, ";");
+      else if (!declaration) {
         for (const each of node.specifiers) exported.set(each.exported.name ?? each.exported.value, each.local.name);
         replace(start, end, ";");
       } else if (node.type === "ExportNamedDeclaration") {
@@ -113,19 +118,30 @@
         replace(declaration.end, end, ");");
       }
     }
-    return { text: (at ? '"use strict";' : "") + text + code.slice(at), exported };
+    return { text: text + code.slice(at), exported, isModule: at > 0 };
   }
 
-  function compile({ source, language, kind }) {
+  /** An `imported` file has the `kind` of the code that it is part of. */
+  function compile({ source, language, kind, mayImport, imported }) {
     const plain = read(source, language);
     const nodes = nodesOf(plain.tree);
-    refuseWhatCannotRun(nodes);
-    if (kind === "esm") return plain.code;
+    refuseWhatCannotRun(nodes, mayImport);
+    if (kind === "esm") return { code: plain.code };
     const watching = rewritten(plain, nodes, kind);
     const { code, tree } = watching === plain.code ? plain : parse(watching);
-    const { text, exported } = withoutExports(code, tree);
-    if (kind === "script") return text;
-    const members = [...exported].map(([name, local]) => `[${JSON.stringify(name)}]: ${local}`);
+    const { text, exported, isModule } = withoutExports(code, tree);
+    const found = (imported || tree.body.some((node) => node.source)) && importsOf(plain.tree, nodes, plain.hasTypes);
+    if (imported || found.imports?.length) {
+      const linked = found.linked(text, exported);
+      const whole = imported ? linked : kind === "script" ? `${linked}\n;__file.publishHooks();` : asModule(linked, "...__file.namespace");
+      return { code: whole, imports: found.imports, exports: [...exported.keys(), ...found.names] };
+    }
+    const alone = (isModule ? '"use strict";' : "") + text;
+    if (kind === "script") return { code: alone };
+    return { code: asModule(alone, [...exported].map(([name, local]) => `[${JSON.stringify(name)}]: ${local}`)) };
+  }
+
+  function asModule(text, members) {
     const body = `(() => {${text}\n;return {${members}};})()`;
     const merge = "((named) => Object.assign(module.exports ?? {}, named))";
     return `globalThis.__exports = ((module, exports = module.exports) => ${merge}(${body}))({ exports: {} });`;
@@ -133,7 +149,7 @@
 
   __pie.on("compile", (request) => {
     try {
-      __pie.notify("compiled", { code: compile(request) });
+      __pie.notify("compiled", compile(request));
     } catch (error) {
       const problem = error.message.replace(/ \(\d+:\d+\)$/, "");
       __pie.notify("compiled", { problem: `${error.name}: ${problem}`, line: error.loc?.line });

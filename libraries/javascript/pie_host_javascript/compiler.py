@@ -1,12 +1,14 @@
 """Compiling JavaScript and TypeScript for a sandbox. sucrase and acorn do the work, in a sandbox of their own."""
 
+import functools
 import hashlib
 import re
 from collections import OrderedDict
 from pathlib import Path
 from typing import Literal
 
-from pie_contracts import ErrorCode, Model, PieError
+from pie_contracts import ErrorCode, JsonObject, PieError
+from pie_host_javascript.linking import Compiled, ReadImport, link
 from pie_host_javascript.sandbox import Sandbox, SandboxPool
 from pie_host_javascript.steps import SCRIPT_ERROR, STEP_TIMEOUT
 from pie_host_process.child import OnDemand
@@ -21,14 +23,6 @@ _MAX_CACHED_SIZE = 8_000_000
 _LANGUAGES = dict.fromkeys((".ts", ".mts", ".cts"), "typescript") | dict.fromkeys((".js", ".mjs", ".cjs"), "javascript")
 
 
-class _Compiled(Model):
-    """What compiler.js answers."""
-
-    code: str = ""
-    problem: str | None = None
-    line: int | None = None
-
-
 class Compiler:
     """A caching compiler. Use it while `run` is running, which releases its sandbox when that is idle."""
 
@@ -36,32 +30,36 @@ class Compiler:
         self._sandboxes = sandboxes
         self._sandbox = OnDemand(self._load_parsers, sandboxes.release)
         self.run = self._sandbox.run
-        self._cache: OrderedDict[bytes, _Compiled] = OrderedDict()
+        self._cache: OrderedDict[bytes, Compiled] = OrderedDict()
 
-    async def compile(self, source: str, name: str, kind: CodeKind = "module") -> str:
+    async def compile(self, source: str, name: str, kind: CodeKind = "module", read: ReadImport | None = None) -> str:
         """Code with the same lines, or `SCRIPT_ERROR` with the line at fault.
 
         A `module` becomes a classic script that sets `globalThis.__exports`. A `script` stays one, without its
         `export`s. An `esm` keeps them. A `name` with no known suffix is TypeScript if it is not valid JavaScript.
+        With `read` it may import files, which become part of the code.
         """
+        if not read:
+            return (await self._compile_file(source, name, kind=kind)).code
+        compile_file = functools.partial(self._compile_file, kind=kind, mayImport=True)
+        return await link(name, await compile_file(source, name), read, functools.partial(compile_file, imported=True))
+
+    async def _compile_file(self, source: str, name: str, **options: object) -> Compiled:
         if len(source) > MAX_SOURCE_CHARACTERS:
             raise PieError(ErrorCode.TOO_LARGE, f"{name} has more than {MAX_SOURCE_CHARACTERS:,} characters.")
         language = _LANGUAGES.get(Path(name).suffix.lower(), "either")
         source = re.sub(r"\A#!", "//", re.sub(r"\r\n?", "\n", source.removeprefix("\ufeff")))
-        key = hashlib.sha256(f"{kind} {language} {source}".encode()).digest()
+        key = hashlib.sha256(f"{options} {language} {source}".encode()).digest()
         if compiled := self._cache.get(key):
             self._cache.move_to_end(key)
         else:
-            compiled = await self._compile_in_sandbox({"source": source, "language": language, "kind": kind}, name)
+            compiled = await self._compile_in_sandbox({"source": source, "language": language} | options, name)
             self._cache[key] = compiled
             while len(self._cache) > 500 or sum(len(each.code) for each in self._cache.values()) > _MAX_CACHED_SIZE:
                 self._cache.popitem(last=False)
-        if compiled.problem:
-            place = f"{name}, line {compiled.line}" if compiled.line else name
-            raise PieError(SCRIPT_ERROR, f"{compiled.problem} ({place})")
-        return compiled.code
+        return compiled.checked(name)
 
-    async def _compile_in_sandbox(self, request: dict[str, str], name: str) -> _Compiled:
+    async def _compile_in_sandbox(self, request: JsonObject, name: str) -> Compiled:
         try:
             async with self._sandbox.use(_IDLE_SECONDS) as sandbox:
                 output = await sandbox.step(_BUDGET_SECONDS, handler="compile", data=request, settle=False)
@@ -69,7 +67,7 @@ class Compiler:
             if error.code == STEP_TIMEOUT:  # Raised and so not cached, since the machine may be at fault.
                 raise PieError(SCRIPT_ERROR, f"{name} took too long to compile. Make it simpler.") from None
             raise
-        return _Compiled.model_validate(output.messages[0].data)
+        return Compiled.model_validate(output.messages[0].data)
 
     async def _load_parsers(self) -> Sandbox:
         if not _BUNDLE.exists():
@@ -77,7 +75,7 @@ class Compiler:
             raise PieError(ErrorCode.INTERNAL, f"The script compiler's file {_BUNDLE} is missing. {advice}")
         sandbox = await self._sandboxes.acquire()
         try:
-            for file in _BUNDLE, Path(__file__).with_name("rewrite.js"), Path(__file__).with_suffix(".js"):
+            for file in _BUNDLE, *map(Path(__file__).with_name, ("rewrite.js", "imports.js", "compiler.js")):
                 await sandbox.load(file.read_text("utf-8"), f"pie:{file.name}", _BUDGET_SECONDS)
         except BaseException:
             await self._sandboxes.release(sandbox)

@@ -79,7 +79,7 @@ class JavaScript(ABC):
 
     async def load(self, source: str, name: str, budget: float) -> StepOutput:
         """Evaluate a classic script. Errors name it `name`; our own sources have names that start with `pie:`."""
-        return await self.exchange({"source": source, "name": re.sub(r"[\s'\"]", "_", name)}, budget)
+        return await self.exchange({"source": source, "name": source_name(name)}, budget)
 
     async def step(
         self,
@@ -113,6 +113,11 @@ class JavaScript(ABC):
         if interruptible:
             command["interruptAfter"] = budget
         return await self.exchange(command, budget, poses)
+
+
+def source_name(name: str) -> str:
+    """As V8 will take it for a `sourceURL`."""
+    return re.sub(r"[\s'\"]", "_", name)
 
 
 def read_output(text: bytes, poses: bytes, budget: float) -> StepOutput:

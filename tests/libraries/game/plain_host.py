@@ -16,9 +16,11 @@ from pie_host_game.tools import TOOLS
 from pie_host_game.trees.definition import Definition
 from pie_host_game.trees.world import FROM_A_FILE
 from pie_host_javascript.isolate import Isolate
+from pie_host_javascript.linking import Compiled, link
 from pie_host_javascript.steps import JavaScript, read_output
 from pie_host_physics import new_physics_world
 from pie_host_project.files.game_files import mod_paths
+from pie_host_project.files.imports import read_import
 from pie_host_world.geometry import Geometry
 from pie_scene.assets.media import ProjectMedia
 from pie_scene.game.level_trees import trees_of_level
@@ -54,16 +56,24 @@ class BlockingContext(JavaScript):
 @functools.cache
 def compiler():
     context, folder = BlockingContext(), Path(pie_host_javascript.__file__).parent
-    for name in "parsers.bundle.js", "rewrite.js", "compiler.js":
+    for name in "parsers.bundle.js", "rewrite.js", "imports.js", "compiler.js":
         finished(context.load((folder / name).read_text(), f"pie:{name}", 60))
     atexit.register(context.close)
     return context
 
 
-def compiled(source, kind):
-    data = {"source": source, "language": "either", "kind": kind}
-    output = finished(compiler().step(60, handler="compile", data=data))
-    return output.messages[0].data["code"]
+def compiled(source, kind, name="code", project=None):
+    async def compile_file(source, name, **options):
+        language = "typescript" if name.endswith(".ts") else "either"
+        data = {"source": source, "language": language, "kind": kind, "mayImport": True} | options
+        output = await compiler().step(60, handler="compile", data=data)
+        return Compiled.model_validate(output.messages[0].data).checked(name)
+
+    async def read(importer, specifier):
+        return read_import(project, importer, specifier)
+
+    entry = finished(compile_file(source, name))
+    return finished(link(name, entry, read, functools.partial(compile_file, imported=True)))
 
 
 class NoOutside:
@@ -99,7 +109,7 @@ class PlainHost:
         return path, (self.project / path).read_text()
 
     async def compile_mod(self, source, name):
-        return compiled(source, "script")
+        return compiled(source, "script", name, self.project)
 
     async def budgets(self, changes):
         return Budgets()

@@ -8,6 +8,8 @@ from pie_contracts.workers.mods import MODS_FOLDER
 from pie_contracts.workers.playtest import PLAYTESTS_FOLDER
 from pie_host_game.mods.tools import duplicate_mods
 from pie_host_javascript.compiler import CodeKind
+from pie_host_javascript.steps import SCRIPT_ERROR
+from pie_host_project.files.game_files import level_folder, level_names
 from pie_host_project.files.scripts import read_script, scripts_in
 from pie_script.resources import Resources
 from pie_sdk import tool
@@ -23,15 +25,22 @@ class CompileCheck:
     async def script_check(self) -> CheckAnswer:
         """Say which of the project's mods and playtests do not compile."""
         project = self._resources.context.project
-        mods, playtests = scripts_in(project / MODS_FOLDER), scripts_in(project / PLAYTESTS_FOLDER)
+        folders = [top := project / MODS_FOLDER, *(level_folder(top, level) for level in level_names(project))]
+        mods = [path for folder in folders if folder for path in scripts_in(folder)]
+        playtests = scripts_in(project / PLAYTESTS_FOLDER)
         problems = [await self._problem_of(path, "script") for path in mods]
         problems += [await self._problem_of(path, "module") for path in playtests]
-        return CheckAnswer(problems=[*filter(None, problems), *duplicate_mods(mods)])
+        twice = duplicate_mods(path.relative_to(project) for path in mods)
+        return CheckAnswer(problems=[*filter(None, dict.fromkeys(problems)), *twice])
 
     async def _problem_of(self, path: Path, kind: CodeKind) -> str | None:
         try:
             shown, source = read_script(self._resources.context.project, path)
-            await self._resources.compiler.compile(source, shown, kind)
+            await self._resources.compile(source, shown, kind)
         except PieError as error:
-            return error.message if path.name in error.message else f"{path.name}: {error.message}"
+            return (
+                error.message
+                if path.name in error.message or error.code == SCRIPT_ERROR
+                else f"{path.name}: {error.message}"
+            )
         return None

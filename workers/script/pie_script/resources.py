@@ -4,8 +4,9 @@ import trio
 
 from pie_contracts import JsonObject
 from pie_contracts.workers.mods import Budgets
-from pie_host_javascript.compiler import Compiler
+from pie_host_javascript.compiler import CodeKind, Compiler
 from pie_host_javascript.sandbox import SandboxPool
+from pie_host_project.files.imports import read_import
 from pie_sdk import Context
 
 
@@ -22,7 +23,14 @@ class Resources:
         """Of every mod."""
 
     async def compile_mod(self, source: str, name: str) -> str:
-        return await self.compiler.compile(source, name, "script")
+        return await self.compile(source, name, "script")
+
+    async def compile(self, source: str, name: str, kind: CodeKind = "module") -> str:
+        """With the files of the project that it imports."""
+        return await self.compiler.compile(source, name, kind, self.read_import)
+
+    async def read_import(self, importer: str, specifier: str) -> tuple[str, str]:
+        return read_import(self.context.project, importer, specifier)
 
     def change_budgets(self, changes: JsonObject) -> Budgets:
         self.budgets = Budgets.model_validate(dict(self.budgets) | changes)

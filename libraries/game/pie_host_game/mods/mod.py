@@ -1,6 +1,7 @@
 """One mod, from its loading to its teardown."""
 
 import contextlib
+import dataclasses
 import functools
 import logging
 import math
@@ -21,7 +22,7 @@ from pie_contracts.world.components import SETTABLE
 from pie_contracts.world.frames import FRAMES_A_SECOND, WORLD_ENDED, Frame
 from pie_contracts.world.input import GamepadButton, MouseButton
 from pie_contracts.world.keys import KEY_NAMES, SPELLINGS
-from pie_host_game.callers import Caller
+from pie_host_game.callers import Caller, WorldCaller, importing
 from pie_host_game.controls import ControlsLink, controls_source
 from pie_host_game.mods.actions import ModPerformer, RunningActions, Start
 from pie_host_game.mods.calls import ModCall, ModCalls
@@ -32,6 +33,7 @@ from pie_host_game.mods.pose_queue import PoseQueue
 from pie_host_game.mods.telemetry import Telemetry
 from pie_host_game.tasks import never, until
 from pie_host_javascript.actions import ACTIONS_SOURCE, DeclaredAction, actions_by_tree, sendable, validate_actions
+from pie_host_javascript.linking import has_imports
 from pie_host_javascript.steps import (
     SCRIPT_CRASHED,
     SCRIPT_ERROR,
@@ -137,6 +139,9 @@ class Mod:
     async def run(self) -> None:
         try:
             code = await self._host.files.compile_mod(self._code.source, self._code.path or self.name)
+            if has_imports(code) and not self._code.path:
+                author = WorldCaller(await self._host.caller(importing(self._code.author.stamp)))
+                self._code = dataclasses.replace(self._code, author=author)
             self._sandbox = await self._host.open_javascript(self.name)
             with contextlib.closing(self._sandbox):
                 await self._serve(code)

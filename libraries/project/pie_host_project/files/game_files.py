@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pie_contracts.workers.mods import MODS_FOLDER
 from pie_contracts.workers.playtest import PLAYTESTS_FOLDER
+from pie_contracts.world.scene import FIRST_LEVEL, LEVELS_FOLDER
 from pie_host_project.files.imports import imported_by, outline_of
 from pie_host_project.files.scripts import scripts_in
 
@@ -15,6 +16,10 @@ _MEANT_AS_HOOK = re.compile(
     r" export (default |async |function |const )*(on[A-Z]\w*|update|init|start|tick) (async )?api "
 )
 _RUN = re.compile(r" export (async |function |const |let |var )*run | export default async ")
+
+
+def level_names(project: Path) -> list[str]:
+    return sorted({FIRST_LEVEL, *(path.stem for path in (project / LEVELS_FOLDER).glob("*.json"))})
 
 
 def level_folder(folder: Path, level: str) -> Path | None:

@@ -1,4 +1,4 @@
-"""Levels and saved data, in games that have their own processes."""
+"""Levels, saved data and imports, in games that have their own processes."""
 
 import json
 
@@ -96,3 +96,29 @@ def test_a_saved_file_that_cannot_be_read_is_told_of_and_left_alone(game, text):
         game.call("scene_storage", {"set": {"a": 1}})
     assert file.read_text() == text
     file.unlink()
+
+
+def test_the_check_the_revision_and_a_reload_follow_imports(game):
+    game.mod('import { word } from "./words"; function game_init(api) { api.log(word); }')
+    game.write("pie/mods/words.ts", 'export { word } from "../../shared/word.js";')
+    game.write("shared/word.js", 'export const word = "one";')
+    result, before = game.passes(), revision(game)
+    assert (result["logs"], result["warnings"]) == (["m: one"], [])
+    game.call("play_start", {"paused": True})
+    game.write("shared/word.js", 'export const word = "three";')
+    assert game.call("mod_load", {"path": "pie/mods/m.js"})["logs"] == ["three"] and revision(game) != before
+    game.call("play_stop")
+    game.write("shared/word.js", "\nexport const word = ;")
+    assert game.call("script_check")["problems"] == ["SyntaxError: Unexpected token (shared/word.js, line 2)"]
+
+
+def test_code_that_imports_a_file_calls_as_a_model_does(game):
+    game.write("lib.js", 'export const reach = (it) => it.call("scene_list").then(() => it.call("playtest_list"));')
+    script = 'import { reach } from "./lib.js"; export const run = reach;'
+    assert game.call("script_run", {"script": 'export const run = (ctx) => ctx.call("playtest_list")'})["ok"]
+    assert game.call("script_run", {"script": script})["errorCode"] == "FORBIDDEN"
+    assert game.call("playtest_run", {"script": script})["failure"]["code"] == "FORBIDDEN"
+    game.call("play_start", {"paused": True})
+    with pytest.raises(PieError, match=r"playtest_list.*lib\.js, line 1"):
+        game.call("mod_load", {"source": 'import { reach as game_init } from "./lib.js";'})
+    game.call("play_stop")

@@ -19,6 +19,8 @@ from pie_contracts.workers.playtest import (
 from pie_contracts.world.frames import WORLD_ENDED
 from pie_contracts.world.play import CopyWorld, GameRevision
 from pie_contracts.world.scene import InLevel
+from pie_host_game.callers import importing
+from pie_host_javascript.linking import has_imports
 from pie_host_javascript.steps import SCRIPT_ERROR
 from pie_host_project.files.game_files import without_helpers
 from pie_host_project.files.scripts import read_script, scripts_in
@@ -83,7 +85,7 @@ class PlaytestTools:
         async with holding(lambda tell: own.call("world_copy", request, on_progress=tell)) as copy:
             if isinstance(copy, PieError):
                 raise copy
-            code = await self._resources.compiler.compile(source, name)
+            code = await self._resources.compile(source, name)
             script = PlayScript(
                 code=code,
                 name=name,
@@ -93,6 +95,8 @@ class PlaytestTools:
                 pause_at=args.pause_at,
             )
             author = Delegate.within(call, context).in_world(copy.world)
+            if has_imports(code) and not args.path:
+                author.stamp = importing(author.stamp)
             found = PlaytestOutcome.model_validate(
                 await (author.as_model() if args.path else author).call("script_playtest", script)
             )

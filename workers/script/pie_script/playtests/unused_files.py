@@ -5,17 +5,12 @@ from pathlib import Path
 
 from pie_contracts.workers.mods import MODS_FOLDER
 from pie_contracts.workers.trees import TREES_FOLDER
-from pie_contracts.world.scene import FIRST_LEVEL, LEVELS_FOLDER
-from pie_host_project.files.game_files import game_scripts, level_folder, mod_paths
+from pie_host_project.files.game_files import game_scripts, level_folder, level_names, mod_paths
 from pie_host_project.files.imports import imported_by
 
 _CODE = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx", ".py", ".cs", ".gd", ".lua")
 _DATA = (".json", ".jsonc", ".json5", ".yaml", ".yml")
 _MAX_NAMED = 5
-
-
-def level_names(project: Path) -> list[str]:
-    return sorted({FIRST_LEVEL, *(path.stem for path in (project / LEVELS_FOLDER).glob("*.json"))})
 
 
 def unused_file_warnings(project: Path, loaded: Collection[str | None]) -> Iterator[str]:

@@ -5,9 +5,10 @@ from pie_contracts.agent.messages import Text
 from pie_contracts.workers.files import FileContent, ReadFile
 from pie_host_javascript.compiler import MAX_SOURCE_CHARACTERS
 from pie_sdk import Call
+from pie_sdk.bus.delegation import Delegate
 
 
-async def read_source(call: Call, path: str) -> str:
+async def read_source(call: Call | Delegate, path: str) -> str:
     source = ""
     offset: int | None = 1
     while offset:

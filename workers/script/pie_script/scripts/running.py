@@ -1,15 +1,19 @@
 """One script in this worker: its sandbox, its place in a world's frames, and its calls over the bus."""
 
 import logging
+from functools import partial
 
 import trio
 
 from pie_contracts import ErrorCode, PieError, Stamp
+from pie_contracts.bus.wire import OWNER
 from pie_contracts.world.frames import Order
 from pie_host_game.scripts.runner import run_script
 from pie_host_game.scripts.script_run import ScriptRun
+from pie_host_javascript.linking import has_imports
 from pie_script.resources import Resources
 from pie_script.sandboxed import SandboxedContext
+from pie_script.scripts.read_source import read_source
 from pie_sdk.bus.delegation import Delegate
 from pie_sdk.bus.game_tasks import RemoteCaller, RemoteClock, TaskDriver, driving
 from pie_sdk.client import peer_of
@@ -36,7 +40,12 @@ class RunningScript:
         """No error is raised."""
         script, client = self.script, resources.context
         try:
-            code = await resources.compiler.compile(self._source, script.file)
+            code = await resources.compiler.compile(
+                self._source, script.file, read=partial(self._read_import, resources)
+            )
+            if has_imports(code):
+                self._delegate = self._delegate.as_model()
+                script.stamp = self._delegate.stamp
             async with (
                 resources.sandboxes.open() as sandbox,
                 joined(client, script.stamp.world, Order.SCRIPTS) as clock,
@@ -59,6 +68,11 @@ class RunningScript:
             script.stamp = self._delegate.stamp  # It may have opened another level.
             script.end()
             self.ended.set()
+
+    async def _read_import(self, resources: Resources, importer: str, specifier: str) -> tuple[str, str]:
+        """A role imports only what it may read."""
+        path, source = await resources.read_import(importer, specifier)
+        return path, source if self._delegate.stamp.role == OWNER else await read_source(self._delegate, path)
 
 
 def _first_of(errors: ExceptionGroup[PieError]) -> PieError:

@@ -63,7 +63,7 @@ const usesOf = new Map();
 function uses(key) {
   if (!/^[A-Za-z_]\w*$/.test(key)) return { sets: true, reads: true };
   if (!usesOf.has(key)) {
-    const has = (pattern) => new RegExp(pattern).test(source);
+    const has = (pattern) => new RegExp(pattern).test(source + (globalThis.__importedCode ?? ""));
     const plainly = has(`\\.${key}\\s*=(?!=)`);
     const sets = plainly || has(`\\.${key}\\s*(\\?\\?|\\|\\|)=|\\b${key}\\s*:|["']${key}["']`) || !has(`\\b${key}\\b`);
     usesOf.set(key, { sets, reads: !plainly || has(`\\.${key}\\b(?!\\s*=(?!=))|[{,]\\s*${key}\\s*[,}=]|["']${key}["']`) });
