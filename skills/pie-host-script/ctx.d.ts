@@ -55,7 +55,7 @@ export interface Page {
 }
 
 export interface Edit {
-  action: "create" | "update" | "duplicate" | "destroy";
+  action: "create" | "update" | "duplicate" | "destroy" | "revert" | "unlink";
   target?: Target;
   name?: string;
   primitive?: "cube" | "sphere" | "capsule" | "cylinder" | "plane" | "quad";

@@ -17,13 +17,16 @@ ENGINES_CHANGED = "engines_changed"
 """The type of an event, whose data is an `EngineList`."""
 
 
-def for_engine(capability: Capability, arguments: JsonObject) -> JsonObject | None:
+def for_engine(capability: Capability, arguments: JsonObject, claim: "Claim") -> JsonObject | None:
     """A call's arguments as an engine is sent them. None if the call leaves it nothing to do."""
     if not capability.normalizer:
         return arguments
-    from pie_contracts.world.edits import normalized_arguments  # A kernel with no engine never needs that module.
+    from pie_contracts.world.edits import normalized_arguments  # A kernel with no engine never needs these modules.
+    from pie_contracts.world.engine_features import check_supported
 
-    return normalized_arguments(arguments)
+    if normalized := normalized_arguments(arguments):
+        check_supported(normalized, claim.title, claim.supports)
+    return normalized
 
 
 class Claim(Model):
@@ -34,6 +37,7 @@ class Claim(Model):
     provides: list[str] = Field(description="The scene worker's capabilities that it serves. It lacks the others.")
     risks: dict[str, Risk] = Field(default={}, description="Those that are riskier here than in the built-in scene.")
     lacks: list[str] = Field(default=[], description="Features that it lacks within those that it serves.")
+    supports: list[str] = Field(default=[], description="The optional parts of an edit that it is to be sent.")
     epoch: str = Field(max_length=128, description="It changes whenever unsaved work is lost, as on opening a file.")
     scene: str = Field(default="", max_length=128, description="Which is current, if what is open has several.")
     saved_at: float = Field(default=0, description="When what this epoch began with was saved, in Unix seconds.")

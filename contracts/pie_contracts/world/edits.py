@@ -120,8 +120,8 @@ def _check_action(edit: Edit) -> None:
         raise invalid_edit(f"Only create takes a `prefab`. Leave it out to {edit.action} an object.")
     elif edit.target is None:
         raise invalid_edit(f"To {edit.action} an object, give its id, path or name as `target`.")
-    elif edit.action == "destroy" and (extra := _given(edit) - {"action", "target"}):
-        raise invalid_edit(f"destroy takes only a `target`. Leave out {_quoted(extra)}.")
+    elif edit.action in ("destroy", "revert", "unlink") and (extra := _given(edit) - {"action", "target"}):
+        raise invalid_edit(f"{edit.action} takes only a `target`. Leave out {_quoted(extra)}.")
 
 
 def _check_placing(edit: Edit) -> None:

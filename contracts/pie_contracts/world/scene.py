@@ -43,7 +43,7 @@ def _undescribed(schema: JsonObject) -> None:
     schema.pop("description", None)
     for field in schema["properties"].values():
         field.pop("description", None)
-    schema["properties"]["components"] = {"type": "object"}
+    schema["properties"] |= {name: {"type": "object"} for name in ("components", "align", "scatter")}
 
 
 _SHORT_OUTLINES = {"button": "text, anchor, ...", "bar": "value, max, follow, ...", "image": "path, color, ..."}
@@ -142,8 +142,8 @@ class Edit(Arguments):
     # As an item of `edits` it would repeat every description, and a model reads the schema on every turn.
     model_config = ConfigDict(json_schema_extra=_undescribed)
 
-    action: Literal["create", "update", "duplicate", "destroy"] | None = Field(
-        default=None, description="Or give `edits`."
+    action: Literal["create", "update", "duplicate", "destroy", "revert", "unlink"] | None = Field(
+        default=None, description="Or give `edits`. The last two are for a prefab's instance."
     )
     target: str | None = Field(default=None, min_length=1, description=f"{_TARGET} Not for create.")
     name: Name | None = None
@@ -151,7 +151,7 @@ class Edit(Arguments):
         default=None,
         description="Centred, 1 m across. A capsule is 2 m tall, a plane lies flat, a quad faces +Z. None: a group.",
     )
-    prefab: FileName | None = Field(default=None, description="For create: a saved prefab to copy.")
+    prefab: FileName | None = Field(default=None, description="For create: a saved prefab, which it follows.")
     position: Coordinates | None = Field(default=None, description="[x, y, z] in metres from its parent. Y is up.")
     rotation: Coordinates | None = Field(default=None, description="Degrees about [x, y, z], in YXZ order.")
     scale: Coordinates | None = None
@@ -305,7 +305,9 @@ class SavePrefab(InLevel):
     """The arguments of `scene_prefab_save`."""
 
     target: str = Field(min_length=1, description=_TARGET)
-    name: FileName | None = Field(default=None, description="The prefab's name. By default, the object's.")
+    name: FileName | None = Field(
+        default=None, description="By default, the prefab that the object is an instance of, or else the object's name."
+    )
 
 
 class OpenLevel(Arguments):
@@ -410,10 +412,29 @@ Clips = Annotated[
 ]
 
 
+class Override(Model):
+    """An object of an instance, and the fields in which it differs from its prefab."""
+
+    id: str
+    path: str
+    fields: list[str]
+
+
+class InstanceInfo(Model):
+    """How an object, with all under it, stands to the prefab that it follows."""
+
+    name: str = Field(description="The prefab's.")
+    root: str = Field(description="The id of the instance's root.")
+    overrides: list[Override]
+    added: list[str] | None = Field(default=None, description="The paths of objects that the prefab does not have.")
+    removed: list[str] | None = Field(default=None, description="For the root: the names of parts that it lacks.")
+
+
 class Inspected(ObjectInfo, SceneResult):
     """The result of `scene_object_inspect`."""
 
     active_in_hierarchy: bool
+    prefab: InstanceInfo | None = None
     children: list[ObjectRef]
     bounds: Bounds | None = Field(default=None, description="Of its mesh and the visible meshes under it.")
     clips: Clips = None
@@ -436,6 +457,7 @@ class SavedPrefab(SceneResult):
     prefab: str
     path: str
     object_count: int
+    updated_instances: int = Field(default=0, description="In all levels, besides the object that was saved.")
 
 
 class OpenedLevel(SceneResult):

@@ -33,6 +33,7 @@ class WatchedObject(Model):
     active: bool = True
     layer: int = 0
     tags: list[str] = Field(default=[])
+    prefab: str | None = Field(default=None, description="The one that it follows, as an instance or a part of one.")
     position: Vector3 = (0.0, 0.0, 0.0)
     rotation: Vector3 = (0.0, 0.0, 0.0)
     scale: Vector3 = (1.0, 1.0, 1.0)

@@ -33,7 +33,7 @@ def route(
         call.stamp = call.stamp.model_copy(update={"world": AUTHORED})
     elif registry.claims:
         routed = registry.in_world(entry, call.stamp.world)
-        if routed.owner.claim and (normalized := for_engine(capability, arguments)) is not None:
+        if (claim := routed.owner.claim) and (normalized := for_engine(capability, arguments, claim)) is not None:
             call.capability, call.risk = routed.capability, routed.capability.risk
             return routed, normalized
     return registry.in_game(entry, call.stamp.world) if registry.games else entry, arguments

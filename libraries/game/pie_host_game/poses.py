@@ -124,7 +124,8 @@ class Poses:
         scene, ids, watch.edited = self.scene, sorted(watch.edited), set()
         items = [scene.objects[key] for key in ids if key in scene.objects]
         return [
-            {"components": {}, "path": path_of(scene, item)} | item.model_dump(exclude_defaults=True) for item in items
+            {"components": {}, "path": path_of(scene, item)} | item.model_dump(exclude={"link"}, exclude_defaults=True)
+            for item in items
         ]
 
     def write(self, watch: WatchList, added: Sequence[str], packed: bytes) -> list[str]:

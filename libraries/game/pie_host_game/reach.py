@@ -18,7 +18,7 @@ def reach_of_target(scene: Scene, target: str) -> set[str]:
 
 def reach_of_edits(scene: Scene, args: EditScene) -> set[str] | None:
     """None if it cannot be told beforehand. In a batch, only an id is sure to mean the same object throughout."""
-    if places(args):
+    if places(args) or any(edit.action == "revert" for edit in args.edits or [args]):
         return None
     edits, reach = args.edits or [args], set[str]()
     named = (name for edit in edits for name in (edit.target, edit.parent) if name and name != "/")

@@ -14,16 +14,23 @@ from pie_host_world.geometry import Geometry
 from pie_host_world.names import free_name, resolve
 from pie_host_world.placement.placing import Placer, with_anchors_resolved
 from pie_host_world.placement.scattering import scattered
+from pie_host_world.prefabs.following import follow
+from pie_host_world.prefabs.instances import note_move, root_of, roots_over, taken_out, unlinked
 from pie_host_world.queries import read_back
-from pie_host_world.references import ReferenceBinder, UnboundReference
-from pie_host_world.scene import MAX_NEW_OBJECTS, HierarchyError, ObjectChanges, Scene, SceneObject, copy_objects
+from pie_host_world.references import ReferenceBinder, UnboundReference, with_names_bound
+from pie_host_world.scene import (
+    MAX_NEW_OBJECTS,
+    HierarchyError,
+    LoadPrefab,
+    ObjectChanges,
+    Scene,
+    SceneObject,
+    copy_objects,
+)
 from pie_host_world.summaries import describe, values
 
 MAX_BATCH_SECONDS = 5.0
 """A batch of edits holds up its process, and one that stops answering is killed."""
-
-LoadPrefab = Callable[[str], list[SceneObject]]
-"""Gives a prefab's objects by its name, the root first."""
 
 _PRIMITIVES_ONLY = Geometry(lambda _asset: None)
 _PLAIN_FIELDS = ("name", "position", "rotation", "scale", "active", "layer", "tags")
@@ -111,12 +118,14 @@ def _apply(scene: Scene, edit: Edit, batch: _Batch) -> _Done:
         edit = with_anchors_resolved(scene, edit)
     try:
         if edit.prefab:
-            return _copy(scene, batch.load_prefab(edit.prefab), edit, batch)
+            return _copy(scene, with_names_bound(scene, batch.load_prefab(edit.prefab)), edit, batch)
         if edit.target is None:
             return _create(scene, edit, batch)
         target = resolve(scene, edit.target)
         if edit.action == "duplicate":
-            return _copy(scene, scene.subtree(target), edit, batch)
+            return _copy(scene, taken_out(scene.subtree(target)), edit, batch)
+        if edit.action in ("revert", "unlink"):
+            return _revert(scene, target, batch) if edit.action == "revert" else _unlink(scene, target)
         return _update(scene, target, edit, batch) if edit.action == "update" else _destroy(scene, target)
     except HierarchyError as error:
         raise invalid_edit(f"After this edit, {error}. Nothing was changed.") from None
@@ -171,6 +180,29 @@ def _scatter(scene: Scene, key: str, edit: Edit, scatter: Scatter, batch: _Batch
     return _Done(keys, f'Scattered {counted(len(keys), "object")}{where}, from "{first.name}" on.', len(keys))
 
 
+def _revert(scene: Scene, target: SceneObject, batch: _Batch) -> _Done:
+    root, name = _instance_of(scene, target)
+    follow(scene, root, batch.load_prefab(name), {item.id for item in scene.subtree(target)})
+    _check_room(scene, 0, batch)
+    return _Done([target.id], f'Reverted "{target.name}" to the prefab "{name}".')
+
+
+def _unlink(scene: Scene, target: SceneObject) -> _Done:
+    root, name = _instance_of(scene, target)
+    if root.id != target.id:
+        raise invalid_edit(f'"{target.name}" is a part of the instance "{root.name}" ({root.id}). Unlink that.')
+    still_in = roots_over(scene, root.parent).keys() - {name}
+    scene.put({item.id: item for item in unlinked(scene.subtree(root), still_in)})
+    return _Done([root.id], f'Unlinked "{root.name}", which no longer follows the prefab "{name}".')
+
+
+def _instance_of(scene: Scene, target: SceneObject) -> tuple[SceneObject, str]:
+    """Its root, and its prefab's name."""
+    if not ((root := root_of(scene, target)) and root.link):
+        raise invalid_edit(f'"{target.name}" is not linked to a prefab. Objects created with `prefab` are.')
+    return root, root.link.prefab
+
+
 def _check_room(scene: Scene, added: int, batch: _Batch) -> None:
     if len(scene.objects) + added > batch.max_objects:
         raise PieError(ErrorCode.TOO_LARGE, f"One call can add {MAX_NEW_OBJECTS:,} objects. Copy fewer at a time.")
@@ -187,7 +219,7 @@ def _set_fields(scene: Scene, item: SceneObject, edit: Edit, batch: _Batch) -> l
     fields = {field: value for field in _PLAIN_FIELDS if (value := getattr(edit, field)) is not None}
     if "parent" in edit.model_fields_set:
         fields["parent"] = edit.parent or None
-    item = item.but(**fields)
+    old_parent, item = item.parent, item.but(**fields)
     edits = component_edits(edit)
     _check_cleared(item, edit, edits)
     own = edited(item.components, edits) if edits else item.components
@@ -200,11 +232,13 @@ def _set_fields(scene: Scene, item: SceneObject, edit: Edit, batch: _Batch) -> l
             problem = f'"{item.name}" has no mesh to colour, and nothing under it has.'
             raise invalid_edit(f"{problem} Give it a `primitive` too.")
     scene.put({item.id: item if own is item.components else item.but(components=own)})
+    if old_parent and old_parent != item.parent:
+        note_move(scene, item.id, old_parent)
     if edits:
         batch.binder.bind(item.id, item.components)
     batch.binder.notice(item.id)
     if meshes:
-        scene.put(_repainted(meshes, {"material": edits["material"]}))
+        scene.put(_repainted([scene.objects[mesh.id] for mesh in meshes], {"material": edits["material"]}))
     batch.placer.place(item.id, edit)
     return [mesh.id for mesh in meshes]
 

@@ -13,6 +13,7 @@ from pie_host_world.box_tree import Pace, unhurried
 from pie_host_world.geometry import Geometry
 from pie_host_world.indexes import OriginIndex
 from pie_host_world.names import FEW_NAMESAKES, fits_path, matching_path, name_matcher, objects_at, path_of, resolve
+from pie_host_world.prefabs.inspection import instance_info
 from pie_host_world.references import readable
 from pie_host_world.scene import Rank, Scene, SceneObject
 from pie_host_world.selections import Selection, Selections
@@ -73,6 +74,7 @@ def inspect(scene: Scene, target: str, geometry: Geometry | None = None) -> Insp
         **info.__dict__,
         summary=f"Found {describe(scene, item)}.",
         bounds=BoundsQuery(scene, [item]).run(geometry)[0] if geometry else None,
+        prefab=instance_info(scene, item, MAX_LISTED) if item.link else None,
         active_in_hierarchy=scene.is_active(item),
         children=[ObjectRef(id=each.id, name=each.name, path=path_of(scene, each)) for each in children[:MAX_LISTED]],
         truncated=cut if len(children) > MAX_LISTED else None,

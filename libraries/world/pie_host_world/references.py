@@ -58,6 +58,14 @@ def bound(scene: Scene, components: Components) -> Components:
     return retargeted(components, lambda each: item.id if (item := find(scene, each.target)) else each.target)
 
 
+def with_names_bound(scene: Scene, objects: list[SceneObject]) -> list[SceneObject]:
+    """A prefab's objects, as they are to be copied into this scene."""
+    return [
+        item if (own := bound(scene, item.components)) is item.components else item.but(components=own)
+        for item in objects
+    ]
+
+
 class UnboundReference(Exception):
     """An edit has referred to an object that its whole batch did not make."""
 

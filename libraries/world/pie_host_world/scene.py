@@ -15,7 +15,7 @@ from pydantic import BeforeValidator, Field
 from pydantic_core import PydanticSerializationError, from_json, to_json
 
 from pie_contracts.world.components import Components, Coordinates, Frozen, Layer
-from pie_contracts.world.scene import Name, Tags
+from pie_contracts.world.scene import FileName, Name, Tags
 from pie_host_world.free_numbers import FreeNumbers
 from pie_host_world.quick_copies import NO_FIELDS, copy_of, unchecked
 from pie_host_world.reference_fields import with_ids_mapped
@@ -32,6 +32,7 @@ _Follower = TypeVar("_Follower", bound="Follower")
 _Key = TypeVar("_Key")
 _Result = TypeVar("_Result")
 _SHARED_BYTES = 1_000
+_SHARED_LINK_BYTES = 8_000
 
 
 def shared_components(values: object) -> Components:
@@ -50,6 +51,26 @@ def _parse_components(text: bytes) -> Components:
     return Components.model_validate(from_json(text))
 
 
+def _shared_link(values: object) -> object:
+    """All the instances of a prefab have the same links."""
+    if isinstance(values, dict) and len(text := to_json(values)) <= _SHARED_LINK_BYTES:
+        return _parse_link(text)
+    return values
+
+
+@lru_cache(maxsize=4096)
+def _parse_link(text: bytes) -> "Link":
+    return Link.model_validate(from_json(text))
+
+
+class Link(Frozen):
+    """What ties an object to one of a prefab."""
+
+    prefab: FileName
+    base: "SceneObject" = Field(description="That object, as it was when this one last followed it.")
+    parts: dict[str, str] | None = Field(default=None, description="On a root: the prefab's other names, by id.")
+
+
 class SceneObject(Frozen):
     """One object of a scene, as its level stores it. It is immutable: `but` gives a changed copy."""
 
@@ -64,6 +85,7 @@ class SceneObject(Frozen):
     rotation: Coordinates = (0.0, 0.0, 0.0)
     scale: Coordinates = (1.0, 1.0, 1.0)
     components: Annotated[Components, BeforeValidator(shared_components)] = Components()
+    link: Annotated[Link | None, BeforeValidator(_shared_link)] = None
 
     def model_post_init(self, _context: object) -> None:
         # A set of the given fields for each object would be a third of its memory.
@@ -95,6 +117,8 @@ class ObjectChange(NamedTuple):
 ObjectChanges = dict[str, ObjectChange]
 SceneEdit = Callable[["Scene", ObjectChanges], _Result]
 """Changes a scene, within the transaction that collects the changes."""
+LoadPrefab = Callable[[str], list[SceneObject]]
+"""Gives a prefab's objects by its name, the root first, each with the link that its copies will have."""
 
 
 class HierarchyError(Exception):

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 from pie_contracts.world.components import SETTABLE, Components, Frozen, Skin, Source
 from pie_host_world.quick_copies import unchecked
-from pie_host_world.scene import Scene, SceneObject, SceneSnapshot
+from pie_host_world.scene import Link, Scene, SceneObject, SceneSnapshot
 
 
 def _reduced(model: Frozen) -> tuple[Callable[..., Frozen], tuple[object, ...]]:
@@ -16,7 +16,7 @@ def _reduced(model: Frozen) -> tuple[Callable[..., Frozen], tuple[object, ...]]:
 
 
 class _Pickler(pickle.Pickler):
-    dispatch_table = dict.fromkeys([Components, Skin, Source, *SETTABLE.values()], _reduced)
+    dispatch_table = dict.fromkeys([Components, Link, SceneObject, Skin, Source, *SETTABLE.values()], _reduced)
 
 
 def pack_scene(scene: SceneSnapshot) -> bytes:

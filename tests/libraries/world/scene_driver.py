@@ -8,11 +8,14 @@ from pie_host_storage.atomic import write_atomically
 from pie_host_world.edits import apply_edits
 from pie_host_world.gltf.document import split_glb
 from pie_host_world.gltf.importing import place_model
+from pie_host_world.names import resolve
+from pie_host_world.prefabs.following import follow_prefabs
+from pie_host_world.prefabs.saving import draft_prefab, link_sources
 from pie_host_world.queries import inspect, query
 from pie_host_world.scene import Scene
 from pie_scene.assets.geometry import ProjectGeometry
 from pie_scene.assets.import_export import export_scene, load_model
-from pie_scene.levels.prefabs import Prefabs
+from pie_scene.levels.prefabs import Prefabs, encode_prefab
 
 
 class Driver:
@@ -20,7 +23,8 @@ class Driver:
         self.scene = Scene()
         self.project = project
         self.geometry = ProjectGeometry(project)
-        self.load_prefab = project and Prefabs(project).load
+        self.prefabs = project and Prefabs(project)
+        self.load_prefab = project and self.prefabs.load
 
     def edit(self, **arguments):
         with self.scene.transaction() as changes:
@@ -45,6 +49,18 @@ class Driver:
 
     def names(self, **filters):
         return [found.name for found in self.query(**filters).results]
+
+    def save_prefab(self, target, name):
+        draft = draft_prefab(self.scene, resolve(self.scene, target), name, self.prefabs.stored(name))
+        write_atomically(self.prefabs.path(name), encode_prefab(draft.objects))
+        with self.scene.transaction():
+            link_sources(self.scene, draft, self.load_prefab(name))
+        self.follow_prefabs()
+
+    def follow_prefabs(self):
+        with self.scene.transaction():
+            if self.prefabs.needs_checking(self.scene):
+                follow_prefabs(self.scene, self.prefabs.changed_for(self.scene))
 
     def import_model(self, path, name=None):
         model = load_model(self.project, str(path))

@@ -8,8 +8,6 @@ from pie_contracts import PieError
 from pie_contracts.bus.schema import schema_of
 from pie_contracts.world.components import SETTABLE
 from pie_contracts.world.scene import EditScene
-from pie_host_storage.atomic import write_atomically
-from pie_scene.levels.prefabs import Prefabs, encode_prefab
 from workers.scene.gltf_fixtures import EVERY_COMPONENT, puppet, write_model
 
 
@@ -89,13 +87,13 @@ def test_a_wrong_component_is_refused_by_name(world, components, complaint):
 
 def test_the_edit_schema_names_the_components_once_and_stays_small():
     schema = json.dumps(schema_of(EditScene), separators=(",", ":"))
-    assert (schema.count("gravityScale"), len(schema) < 6_500) == (1, True)
+    assert (schema.count("gravityScale"), len(schema) < 9_500) == (1, True)
 
 
 def test_instances_of_a_prefab_take_overrides_and_have_their_own_joints(world):
     root = world.import_model(write_model(world.project, puppet())).objects[0].id
     world.update(root, position=[9, 9, 9], parent="Crate", tags=["toy"])
-    write_atomically(Prefabs(world.project).path("Toy"), encode_prefab(world.scene.subtree(world.scene.objects[root])))
+    world.save_prefab(root, "Toy")
     other = Driver(world.project)
     second = {"action": "create", "prefab": "toy", "name": "Red", "color": "red", "position": [1, 0, 0]}
     assert other.edit(edits=[{"action": "create", "prefab": "Toy"}, second]).created == 12

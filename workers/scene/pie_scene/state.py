@@ -16,8 +16,8 @@ from pie_host_storage.atomic import writing
 from pie_host_storage.reencoding import encode_like
 from pie_scene.assets.geometry import ProjectGeometry
 from pie_scene.levels.level import Level
-from pie_scene.levels.prefabs import Prefabs
 from pie_scene.levels.project_levels import Levels
+from pie_scene.levels.records import Lines
 from pie_scene.play.copy import Copy
 from pie_sdk import Call, Context
 from pie_sdk.client import peer_of
@@ -38,7 +38,7 @@ class WorkerState:
         self.levels = Levels(
             self.project, self.journal, self.notify, lambda name: peer_of(context).send_hello(level=name)
         )
-        self.prefabs = Prefabs(self.project)
+        self.prefabs = self.levels.prefabs
         self.geometry = ProjectGeometry(self.project)
         self.copies: dict[str, Copy] = {}
         self.how_play_ended: str | None = None
@@ -74,14 +74,29 @@ class WorkerState:
         log.warning("%s", message)
         self.context.publish("notice", {"message": message})
 
-    async def write_file(
-        self, call: Call, path: Path, shown: str, data: bytes, result: Model | None, *, is_json: bool = False
-    ) -> None:
-        """An undoable write. Errors call the file `shown`. JSON keeps the encoding of the file that it replaces."""
+    async def write_file(self, call: Call, path: Path, shown: str, data: bytes, result: Model | None) -> None:
+        """An undoable write. Errors call the file `shown`."""
         async with self.file_writer.lock:
-            with writing(path):
-                before = await trio.to_thread.run_sync(replaced_contents, path, shown)
-            if is_json and before:
-                data = await trio.to_thread.run_sync(partial(encode_like, is_json=True), before, data.decode(), shown)
-            self._seen.check_output(call, path, before, data, shown)
-            await self.file_writer.write(call, path, before, data, result)
+            await self.write_locked(call, path, shown, data, result)
+
+    async def write_locked(
+        self,
+        call: Call,
+        path: Path,
+        shown: str,
+        data: bytes,
+        result: Model | None,
+        *,
+        is_json: bool = False,
+        lines: tuple[Lines, Lines] | tuple[None, None] = (None, None),
+    ) -> None:
+        """For a caller that holds the writer's lock. JSON keeps the encoding of the file that it replaces.
+
+        `lines` are the effect and the inverse of what the call does to levels, which is journaled with the write.
+        """
+        with writing(path):
+            before = await trio.to_thread.run_sync(replaced_contents, path, shown)
+        if is_json and before:
+            data = await trio.to_thread.run_sync(partial(encode_like, is_json=True), before, data.decode(), shown)
+        self._seen.check_output(call, path, before, data, shown)
+        await self.file_writer.write(call, path, before, data, result, effect=lines[0], inverse=lines[1])

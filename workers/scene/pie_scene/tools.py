@@ -45,19 +45,17 @@ from pie_contracts.world.watch import AssetPart, ReadAsset, UploadModel
 from pie_host_process.event_loop import AwakeClock
 from pie_host_project.files.path_guard import confirm_write, resolve_inside
 from pie_host_world.animated_models import Branch, check_animators
-from pie_host_world.edits import MAX_BATCH_SECONDS, LoadPrefab, apply_edits, no_edits
+from pie_host_world.edits import MAX_BATCH_SECONDS, apply_edits, no_edits
 from pie_host_world.geometry import Geometry
 from pie_host_world.media import CheckMedia, check_new_media, media_users
-from pie_host_world.names import resolve
 from pie_host_world.overlap import overlap
 from pie_host_world.queries import inspect, query
 from pie_host_world.raycast import cast_ray
-from pie_host_world.scene import ObjectChanges, Scene
+from pie_host_world.scene import LoadPrefab, ObjectChanges, Scene
 from pie_scene.assets.media import ProjectMedia
 from pie_scene.levels.file_checks import FileChecks
-from pie_scene.levels.json_folder import spelling
 from pie_scene.levels.level import Level
-from pie_scene.levels.prefabs import PREFABS, encode_prefab
+from pie_scene.levels.prefab_updates import save_prefab
 from pie_scene.search_notes import component_notes, unsupported_notes
 from pie_scene.spatial_queries import query_shapes, run_query
 from pie_scene.state import WorkerState
@@ -153,24 +151,12 @@ class SceneTools:
 
     @tool(category=Category.ASSET_OPERATION, risk=Risk.MEDIUM, journaled=True, undoable=True, primary=False)
     async def scene_prefab_save(self, args: SavePrefab, call: Call) -> SavedPrefab:
-        """Save an object and all under it as a prefab, replacing any of that name. Instances made earlier stay as is.
+        """Save an object and all under it as a prefab. Saving over one updates its instances, in every level.
 
-        scene_object_edit with `create` and `prefab` then makes instances, in any level.
+        scene_object_edit with `create` and `prefab` makes instances. Each keeps its place, its name and what was
+        changed on it. To change them all, edit the original or any one instance, and save that.
         """
-        world, prefabs = self._state.world(call), self._state.prefabs
-        scene = await world.scene()
-        subtree = scene.subtree(resolve(scene, args.target))
-        name = args.name or subtree[0].name
-        name = spelling(name, prefabs.names()) or name
-        path = prefabs.path(name)
-        result = SavedPrefab(
-            summary=f'Saved "{subtree[0].name}" as the prefab "{name}", with {counted(len(subtree), "object")}.',
-            prefab=name,
-            path=f"{PREFABS}/{name}.json",
-            object_count=len(subtree),
-        )
-        await self._write(call, path, await trio.to_thread.run_sync(encode_prefab, subtree), result, is_json=True)
-        return world.with_notices(result)
+        return await save_prefab(self._state, args, call)
 
     @tool(category=Category.SCENE_OPERATION, primary=False, opens_level=True)
     async def scene_open(self, args: OpenLevel, call: Call) -> OpenedLevel:
@@ -316,12 +302,10 @@ class SceneTools:
             await self._write(call, asset, model.data)
         return await world.change(call, partial(place, model))
 
-    async def _write(
-        self, call: Call, path: Path, data: bytes, result: SceneResult | None = None, *, is_json: bool = False
-    ) -> None:
+    async def _write(self, call: Call, path: Path, data: bytes, result: SceneResult | None = None) -> None:
         if result and call.stamp.world == AUTHORED:  # A call that is sent again is answered from the journal.
             result.level = self._state.level_of(call.stamp).name
-        await self._state.write_file(call, path, str(path), data, result, is_json=is_json)
+        await self._state.write_file(call, path, str(path), data, result)
 
 
 def _place(name: str | None, model: "LoadedModel", scene: Scene, _changes: ObjectChanges) -> Imported:

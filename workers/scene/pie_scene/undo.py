@@ -18,7 +18,7 @@ from pie_host_storage.user_files import decode_text
 from pie_host_world.scene import HierarchyError, Scene, SceneObject
 from pie_scene.levels.level import Level
 from pie_scene.levels.level_file import read_level
-from pie_scene.levels.records import Objects, effect_and_inverse, levels_of, lines_in, objects_of
+from pie_scene.levels.records import FOLLOWING, Objects, effect_and_inverse, levels_of, lines_in, objects_of
 from pie_scene.state import WorkerState
 from pie_sdk import Call
 
@@ -148,6 +148,7 @@ class SceneUndoer:
         }
         why = why or _broken_hierarchy(scene, net)
         later = blame(self._state.journal, records, why, lambda record: ({}, lines_in(level.key, record.effect)))
+        later = {key: record for key, record in later.items() if record.name != FOLLOWING}
         gone = {
             key: objects_of(level.key, later[key])[0] for key in later.keys() - scene.objects.keys() - net.after.keys()
         }
@@ -209,5 +210,6 @@ def _difference(scene: Scene, net: NetChange, key: str, *, absent: bool) -> Diff
 def _fields(item: SceneObject | None, *, everything: bool) -> dict[str, str]:
     if not item:
         return {}
-    fields = item.model_dump(exclude={"id", "order", "components"}, exclude_defaults=not everything)
+    fields = item.model_dump(exclude={"id", "order", "components", "link"}, exclude_defaults=not everything)
+    fields |= {"prefab": item.link.prefab} if item.link else {}
     return {name: to_json(value) for name, value in (fields | item.components.wire()).items()}

@@ -87,6 +87,14 @@ export function update(place: Place, target: string, fields: object): Promise<Ed
   return change("scene_object_edit", { action: "update", target, ...fields }, place);
 }
 
+export function act(place: Place, action: "revert" | "unlink", target: string): void {
+  change("scene_object_edit", { action, target }, place);
+}
+
+export function savePrefab(place: Place, target: string): void {
+  change("scene_prefab_save", { target }, place);
+}
+
 /** It shows at once. If the edit fails, the object goes back to `before`. */
 export async function setPose(
   place: Place,

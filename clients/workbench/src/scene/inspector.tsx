@@ -8,6 +8,7 @@ import { Property, TextField } from "./fields";
 import { iconOf } from "./icons";
 import { Menu, MenuItem } from "./menu";
 import type { Pose, SceneObject, Triple } from "./objects";
+import { PrefabSection } from "./prefab-section";
 import { AUTHORED } from "./provider";
 import { inspected, selection } from "./selection";
 import { mirror } from "./watch";
@@ -112,6 +113,7 @@ export function Inspector() {
         {place.world !== AUTHORED && <Note tone="warning">Changes last until the game stops.</Note>}
         {count > 1 && <Note>{`${count} objects are selected. These fields are the last one's.`}</Note>}
         <Basics item={item} place={place} />
+        {item.prefab && <PrefabSection item={item} place={place} />}
         <Components item={item} place={place} />
       </div>
     </fieldset>

@@ -63,6 +63,7 @@ export interface SceneObject extends Pose {
   active: boolean;
   layer: number;
   tags: readonly string[];
+  prefab?: string;
   components: Components;
 }
 
@@ -90,6 +91,7 @@ export function withDefaults(given: WatchedObject): SceneObject {
     active: given.active ?? true,
     layer: given.layer ?? 0,
     tags: given.tags ?? [],
+    prefab: given.prefab,
     position: given.position ?? ZERO,
     rotation: given.rotation ?? ZERO,
     scale: given.scale ?? ONE,

@@ -5,20 +5,22 @@ The file is shared through git, so it cannot say how much of this machine's jour
 """
 
 import contextlib
-from collections.abc import AsyncIterator, Callable, Iterable
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TypeVar
 
 import trio
 
 from pie_contracts import ErrorCode, Model, PieError
-from pie_contracts.wording import counted
+from pie_contracts.wording import counted, listing
 from pie_contracts.world.scene import SceneResult
 from pie_host_process import tasks
 from pie_host_storage import folder_guard
 from pie_host_storage.watching import Version, version_of
 from pie_host_world.level_format import LevelText
-from pie_host_world.scene import Scene, SceneEdit
+from pie_host_world.prefabs.following import follow_prefabs
+from pie_host_world.prefabs.instances import Instances
+from pie_host_world.scene import HierarchyError, Scene, SceneEdit, SceneObject
 from pie_scene.levels.level_file import (
     ConcurrentWriteError,
     as_plain,
@@ -30,7 +32,16 @@ from pie_scene.levels.level_file import (
     read_level,
     replace_level,
 )
-from pie_scene.levels.records import Lines, effect_and_inverse, levels_of, lines_in, replay, save_unmerged
+from pie_scene.levels.prefabs import PREFABS, Prefabs
+from pie_scene.levels.records import (
+    Lines,
+    effect_and_inverse,
+    levels_of,
+    lines_in,
+    record_of_following,
+    replay,
+    save_unmerged,
+)
 from pie_scene.levels.reloads import ReloadHistory
 from pie_sdk import Call, Journal
 
@@ -64,12 +75,14 @@ class Level:
         edited: tasks.Changes,
         key: str | None = None,
         on_missing: Callable[[], object] = lambda: None,
+        prefabs: Prefabs | None = None,
     ) -> None:
-        """`on_missing` is called when its file seems to be gone, and may `move` it."""
+        """`on_missing` is called when its file seems to be gone, and may `move` it. Instances follow `prefabs`."""
         self.name = path.stem
         self.key = key or self.name
         """What the journal knows it by, which a rename does not change."""
         self._on_missing = on_missing
+        self._prefabs = prefabs
         self._expected: str | None = None
         self._plain = True
         """The file is UTF-8 with no BOM and no CR, as the text is."""
@@ -124,7 +137,42 @@ class Level:
         check_savable(self._path)
 
     async def scene(self) -> Scene:
-        """The scene, with any change to the file loaded. It is good until the caller's next await."""
+        """The scene, with any change to its file or its prefabs taken in. It is good until the caller's next await."""
+        while True:
+            scene = await self._loaded()
+            if not (self._prefabs and self._prefabs.needs_checking(scene)):
+                return scene
+            try:
+                self.check_writable()
+            except PieError:
+                return scene
+            if not (changed := self._prefabs.changed_for(scene)):
+                return scene
+            with trio.CancelScope(shield=True), self._lending():
+                await self._follow(changed)
+
+    async def _follow(self, prefabs: dict[str, list[SceneObject]]) -> None:
+        files = listing([f"{PREFABS}/{name}.json" for name in prefabs])
+        try:
+            with self._scene.transaction() as changes:
+                count = await trio.to_thread.run_sync(follow_prefabs, self._scene, prefabs)
+                if changes:
+                    self._journal._add(await trio.to_thread.run_sync(record_of_following, self.key, changes))
+        except (HierarchyError, PieError) as error:
+            self.notify(f'The instances in "{self.name}" could not follow {files}: {error}')
+            return
+        if changes:
+            self.note_edit(self._journal.last_number, changes)
+            self.notify(f'{counted(count, "instance")} in "{self.name}" followed a change to {files}.')
+
+    async def may_link_to(self, prefab: str) -> bool:
+        """Without loading it, if it is not loaded."""
+        if self.unsaved or self._version == version_of(self._path):
+            return prefab in (await self._loaded()).follower(Instances).linked
+        data = await trio.to_thread.run_sync(lambda: as_plain(read_level(self._path) or b"", self._path))
+        return b'"link"' in data and (not prefab.isascii() or f'"{prefab}"'.encode() in data)
+
+    async def _loaded(self) -> Scene:
         if self._version == () and self._broken:
             self._on_missing()  # It may have come back under another name.
         # A save looks for changes from outside by itself, and no call should wait for it.
@@ -141,9 +189,14 @@ class Level:
     async def borrowed(self) -> AsyncIterator[Scene]:
         """The scene, which nobody else sees until the block ends. So the block may hand it to a thread."""
         scene = await self.scene()
+        with self._lending():
+            yield scene
+
+    @contextlib.contextmanager
+    def _lending(self) -> Iterator[None]:
         self._lent = True
         try:
-            yield scene
+            yield
         finally:
             self._lent = False
             self._returned.announce()

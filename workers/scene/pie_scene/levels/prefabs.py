@@ -3,9 +3,12 @@
 from pathlib import Path
 
 from pie_contracts import ErrorCode, PieError
-from pie_host_storage.watching import cached_until_changed
+from pie_host_storage.watching import Version, version_of
 from pie_host_world.level_format import encode_level
-from pie_host_world.scene import MAX_NEW_OBJECTS, SceneObject
+from pie_host_world.prefabs.following import outdated
+from pie_host_world.prefabs.instances import Instances
+from pie_host_world.prefabs.library import PrefabLibrary
+from pie_host_world.scene import MAX_NEW_OBJECTS, Scene, SceneObject
 from pie_scene.levels.json_folder import JsonFolder, spelling
 from pie_scene.levels.level_file import check_size, decode_level, read_level
 
@@ -17,23 +20,50 @@ class Prefabs(JsonFolder):
 
     def __init__(self, project: Path) -> None:
         super().__init__(project, PREFABS, "prefab", "scene_prefab_save makes one.")
-        self._read = cached_until_changed(read_prefab, 64)
+        self._files: dict[Path, tuple[Version, list[SceneObject]]] = {}
+        self.load = PrefabLibrary(self.read).load
 
-    def load(self, name: str) -> list[SceneObject]:
-        """Its root first, and parents before their children."""
-        if not (path := self.path(name)).exists():
-            path = self.path(spelling(name, self.names()) or name)
-        if not (objects := self._read(path)):
+    def read(self, name: str) -> tuple[str, list[SceneObject]]:
+        """Its name as its file has it, and that file's objects."""
+        if not (path := self.path(name)).exists() or path not in self._files:
+            path = self.path(name := spelling(name, self.names()) or name)
+        version = version_of(path)
+        if path not in self._files or self._files[path][0] != version:
+            self._files[path] = version, read_prefab(path)
+        if not (objects := self._files[path][1]):
+            del self._files[path]
             raise self.missing(name)
-        return objects
+        return name, objects
+
+    def stored(self, name: str) -> list[SceneObject]:
+        """Its file's objects, or none if that is missing or broken."""
+        try:
+            return self.read(name)[1]
+        except PieError:
+            return []
+
+    def needs_checking(self, scene: Scene) -> bool:
+        """Whether the scene has links that are new, or whose files have changed, since `changed_for`. It is cheap."""
+        index = scene.follower(Instances)
+        if not index.linked:
+            index.unchecked.clear()
+            return False
+        versions = {name: version_of(self._project / f"{PREFABS}/{name}.json") for name in index.linked}
+        if versions != index.checked_against:
+            index.checked_against = versions
+            for name in index.linked:
+                index.unchecked |= index.links(name)
+        return bool(index.unchecked)
+
+    def changed_for(self, scene: Scene) -> dict[str, list[SceneObject]]:
+        """The prefabs that those links are behind."""
+        index = scene.follower(Instances)
+        links, index.unchecked = index.unchecked, {}
+        return outdated(links.values(), self.load)
 
 
-def encode_prefab(subtree: list[SceneObject]) -> bytes:
-    """Ids are kept, so that saving it again changes few lines."""
-    if len(subtree) > MAX_NEW_OBJECTS:
-        raise PieError(ErrorCode.TOO_LARGE, f"A prefab can have {MAX_NEW_OBJECTS:,} objects. Save a smaller part.")
-    root, *rest = subtree
-    data = encode_level([root.but(parent=None, position=(0.0, 0.0, 0.0)), *rest])
+def encode_prefab(objects: list[SceneObject]) -> bytes:
+    data = encode_level(objects)
     check_size(data, Path(PREFABS))
     return data
 

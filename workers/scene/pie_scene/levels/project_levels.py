@@ -17,6 +17,7 @@ from pie_host_world.level_format import encode_level
 from pie_scene.levels.json_folder import JsonFolder, spelling
 from pie_scene.levels.level import Level
 from pie_scene.levels.level_file import digest_of, read_level
+from pie_scene.levels.prefabs import Prefabs
 from pie_scene.levels.records import levels_of
 from pie_sdk import Journal
 
@@ -49,6 +50,7 @@ class Levels:
     ) -> None:
         """`on_opened` is given the open level's name, now and whenever that changes."""
         self.folder = JsonFolder(project, LEVELS_FOLDER, "level", "scene_open with `create` makes one.")
+        self.prefabs = Prefabs(project)
         self._project = project
         self._journal = journal
         self._announce = announce
@@ -76,7 +78,9 @@ class Levels:
         """By its key in the journal, which is not checked."""
         if key not in self._known:
             path = self._path(self._renamed.get(key, key))
-            self._known[key] = Level(path, self._journal, self._announce, self._edited, key, self._list_files)
+            self._known[key] = Level(
+                path, self._journal, self._announce, self._edited, key, self._list_files, self.prefabs
+            )
         return self._known[key]
 
     def named(self, name: str) -> Level:

@@ -3,6 +3,8 @@
 A record's effect and inverse each map `LEVEL/ID` to an object's line, or to null for no object.
 """
 
+import time
+import uuid
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
@@ -13,6 +15,9 @@ from pie_host_storage.journal import Record
 from pie_host_world.level_format import line_of
 from pie_host_world.scene import HierarchyError, ObjectChange, ObjectChanges, Scene, SceneObject
 from pie_scene.levels.level_file import digest_of
+
+FOLLOWING = "prefab_follow"
+"""The name of a record that no call made: instances have followed a prefab that was changed from outside."""
 
 Lines = dict[str, str | None]
 Objects = dict[str, SceneObject | None]
@@ -25,6 +30,12 @@ def effect_and_inverse(changes: Mapping[str, ObjectChanges]) -> tuple[Lines, Lin
         {key: line_of(after) if after else None for key, (_, after) in keyed.items()},
         {key: line_of(before) if before else None for key, (before, _) in keyed.items()},
     )
+
+
+def record_of_following(level: str, changes: ObjectChanges) -> Record:
+    effect, inverse = effect_and_inverse({level: changes})
+    key = f"{FOLLOWING}-{uuid.uuid4()}"
+    return Record(call_id=key, name=FOLLOWING, fingerprint="", time=time.time(), effect=effect, inverse=inverse)
 
 
 def levels_of(record: Record) -> set[str]:
@@ -48,8 +59,8 @@ def change_of(level: str, record: Record, key: str) -> ObjectChange:
 
 
 def replay(level: str, scene: Scene, records: Iterable[Record]) -> list[Record]:
-    """Apply each record whole, unless that would overwrite someone else's change. Returns those that were not."""
-    return [record for record in records if not _apply(scene, *objects_of(level, record))]
+    """Apply each record whole, unless that would overwrite someone else's change. Returns the calls' that were not."""
+    return [each for each in records if not _apply(scene, *objects_of(level, each)) and each.name != FOLLOWING]
 
 
 def _apply(scene: Scene, before: Objects, after: Objects) -> bool:

@@ -24,7 +24,7 @@ _REST_FACTOR = 3
 """A viewer waits this many times as long as its last reply took, so that the game and edits keep most of the time."""
 _DIGITS = 4
 _MOTION = dict.fromkeys(("velocity", "angular_velocity", "grounded", "time"))
-_facts = attrgetter("name", "order", "parent", "active", "layer", "tags")
+_facts = attrgetter("name", "order", "parent", "active", "layer", "tags", "link")
 
 
 class Watched(Protocol):
@@ -73,7 +73,9 @@ class _Viewer:
                 continue
             old, has[item.id] = has.get(item.id), item
             if not (old and _alike(old, item, in_game=self.world != AUTHORED)):
-                update.objects.append(WatchedObject.model_validate(item.__dict__))
+                update.objects.append(
+                    WatchedObject.model_validate(item.__dict__ | {"prefab": item.link and item.link.prefab})
+                )
                 (self.timed.add if _is_timed(item) else self.timed.discard)(item.id)
             elif _pose(old) != (pose := _pose(item)):
                 update.moved[item.id] = pose if self.world == AUTHORED else [round(each, _DIGITS) for each in pose]
