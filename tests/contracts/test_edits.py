@@ -1,9 +1,15 @@
 import json
+import re
+from pathlib import Path
 
 import pytest
 
 from pie_contracts import PieError
+from pie_contracts.world.components import SETTABLE
 from pie_contracts.world.edits import normalized_arguments
+from pie_contracts.world.engine_features import check_supported
+from pie_contracts.world.placement import PLACING
+from pie_contracts.world.scene import Edit
 
 UPDATE = {"action": "update", "target": "Crate"}
 
@@ -74,3 +80,51 @@ def test_an_edit_that_no_scene_could_apply_fails_its_batch(edit, problem):
         normalized_arguments({"edits": [{"action": "create"}, edit]})
     assert refusal.value.code == "INVALID_ARGUMENTS"
     assert problem in refusal.value.message
+
+
+def _features():
+    """Each argument, component and field, with an edit that uses it."""
+    for field in Edit.model_fields.keys() - {"action", "components"}:
+        yield field, {field: "given"}
+    for name, kind in SETTABLE.items():
+        for field in kind.model_fields.values():
+            yield field.alias, {"components": {name: {field.alias: "given"}}}
+
+
+def test_an_engine_is_sent_only_the_names_that_unitys_provider_reads():
+    """It passes over any other. Blender's would keep one in its notes, to no effect."""
+    sources = (Path(__file__).parents[2] / "clients/unity/Core/Scene").glob("*.cs")
+    read = {name for path in sources for name in re.findall(r'"(\w+)"', path.read_text())}
+    sent = set()
+    for name, fields in _features():
+        try:
+            check_supported(UPDATE | fields, "Toy", [])
+        except PieError:
+            continue
+        sent |= {name} if "text" not in fields.get("components", ()) else set()  # It refuses that whole component.
+    assert sent - read == {"remove", "index"} - read  # The host writes out the one, and no edit can change the other.
+    assert sent > {"position", "intensity"}
+    assert sent.isdisjoint(set(PLACING) - {"size"})
+
+
+@pytest.mark.parametrize(
+    ("fields", "feature"),
+    [
+        ({"on": "Table"}, "on"),
+        ({"action": "unlink"}, "action.unlink"),
+        ({"components": {"particles": {}}}, "components.particles"),
+        ({"components": {"material": {"unlit": True}}}, "components.material.unlit"),
+        ({"components": {"camera": {"follow": "Hero"}}}, "components.camera.follow"),
+    ],
+)
+def test_what_an_engine_has_not_named_is_refused_by_name(fields, feature):
+    arguments = normalized_arguments({"edits": [{"action": "create"}, UPDATE | fields]})
+    with pytest.raises(PieError, match=rf"edits\[1\]: Toy 1.0 does not support `{feature}`") as refusal:
+        check_supported(arguments, "Toy 1.0", [])
+    assert refusal.value.code == "UNSUPPORTED"
+    check_supported(arguments, "Toy 1.0", [feature])
+
+
+def test_an_engine_is_sent_its_own_components_and_newer_fields_at_their_defaults():
+    components = {"Health": {"hp": 3}, "material": {"unlit": False, "texture": None, "color": "red"}}
+    check_supported(normalized_arguments(UPDATE | {"components": components}), "Toy", [])

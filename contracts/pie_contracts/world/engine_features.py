@@ -5,6 +5,7 @@ makes each new action, argument, component and field an error by name, with no c
 """
 
 from collections.abc import Collection, Iterator
+from functools import cache
 
 from pie_contracts.errors import ErrorCode, PieError
 from pie_contracts.model import JsonObject
@@ -42,12 +43,19 @@ def check_supported(arguments: JsonObject, engine: str, supports: Collection[str
             raise batch_error(position, error) if arguments.get("edits") else error
 
 
+@cache
+def _defaults(name: str) -> JsonObject:
+    return SETTABLE[name].model_construct().model_dump(mode="json")
+
+
 def _features(edit: JsonObject) -> Iterator[str]:
-    """An engine's own components are not among them."""
+    """An engine's own components are not among them, nor a field at its default, which asks for nothing."""
     yield f"action.{edit['action']}"
     yield from (name for name, value in edit.items() if value is not None)
     for name, fields in (edit.get("components") or {}).items():
         if name in _FIELDS:
-            yield from (f"components.{name}.{field}" for field in fields or ())
+            usual = _defaults(name)
+            asked = (field for field, value in (fields or {}).items() if value not in (None, usual.get(field)))
+            yield from (f"components.{name}.{field}" for field in asked)
         elif name in SETTABLE:
             yield f"components.{name}"

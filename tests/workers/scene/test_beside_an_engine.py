@@ -97,6 +97,8 @@ async def test_the_model_and_the_doctor_know_of_an_engine(tmp_path, monkeypatch)
                 assert not (host.project / "shots").exists()
                 outside = shoot["arguments"] | {"path": str(tmp_path / "a.png")}
                 await refused(host.call("scene_screenshot", outside), "OUTSIDE_ROOT")
+                placed = host.call("scene_object_edit", {"action": "create", "primitive": "cube", "size": 2})
+                assert "does not support `size`" in await refused(placed, "UNSUPPORTED")
                 await refused(host.call("scene_screenshot_keep", {"data": "AAAA"}), "INVALID_ARGUMENTS")
                 [_, attached] = await check_host(host.instance)
                 assert (attached.status, "Proxy 1.0" in attached.detail) == ("ok", True)

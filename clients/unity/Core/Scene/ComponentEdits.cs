@@ -29,7 +29,7 @@ namespace PieHost
                 if (name == "mesh") SetMesh(item, fields);
                 else if (name == "material") painted = Paint(item, fields);
                 else if (name == "data") SetData(item, fields);
-                else if (name is "text" or "animator" or "morph" or "button" or "bar" or "image" or "skin" or "source")
+                else if (name is "text" or "skin" or "source")
                     throw new PieException("UNSUPPORTED", $"components.{name} has no counterpart in Unity.");
                 else if (ComponentMapping.All.Any(each => each.Name == name)) SetMapped(item, name, fields);
                 else SetMembers(item, name, fields);
