@@ -30,6 +30,14 @@ export interface SceneObject extends Ref {
 export interface Inspected extends SceneObject {
   activeInHierarchy: boolean;
   children: Ref[];
+  /** For a prefab's instance, or a part of one. */
+  prefab?: {
+    name: string;
+    root: string;
+    overrides: { id: string; path: string; fields: string[] }[];
+    added?: string[];
+    removed?: string[];
+  };
   bounds?: { min: Vector3; max: Vector3; center: Vector3; size: Vector3 };
 }
 

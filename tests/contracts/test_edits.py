@@ -126,5 +126,5 @@ def test_what_an_engine_has_not_named_is_refused_by_name(fields, feature):
 
 
 def test_an_engine_is_sent_its_own_components_and_newer_fields_at_their_defaults():
-    components = {"Health": {"hp": 3}, "material": {"unlit": False, "texture": None, "color": "red"}}
+    components = {"Health": {"hp": 3}, "camera": {"orbit": True, "follow": None, "fov": 50}}
     check_supported(normalized_arguments(UPDATE | {"components": components}), "Toy", [])

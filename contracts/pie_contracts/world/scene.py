@@ -306,7 +306,7 @@ class SavePrefab(InLevel):
 
     target: str = Field(min_length=1, description=_TARGET)
     name: FileName | None = Field(
-        default=None, description="By default, the prefab that the object is an instance of, or else the object's name."
+        default=None, description="The prefab's name. By default, the object's, without an instance's number."
     )
 
 

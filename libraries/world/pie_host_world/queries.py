@@ -88,7 +88,7 @@ def read_back(
     space = scene.follower(CurrentSpace)
     infos = [
         BriefObject(
-            **item.__dict__ | {"components": readable(scene, item.components)},
+            **item.but(components=readable(scene, item.components)).__dict__,
             path=path_of(scene, item),
             world_position=space.position(item),
             child_count=len(scene.child_ids(item.id)),

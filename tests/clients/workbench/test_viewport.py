@@ -257,6 +257,25 @@ def test_without_webgl_a_large_level_can_still_be_searched_and_edited(host, open
     assert host.call("scene_list")["level"] == "cave"
 
 
+def test_the_inspector_sets_a_reference_and_reverts_and_unlinks_an_instance(host, open_workbench):
+    stage(host, "linked", {"name": "Sign", "components": {"text": {"text": "Hi"}}})
+    host.call("scene_prefab_save", {"target": "Sign"})
+    host.call("scene_object_edit", {"action": "create", "prefab": "Sign", "name": "Mine"})
+    page = open_workbench(host)
+    row(page, "Mine").click()
+    section = page.get_by_role("region", name="Prefab")
+    expect(button(page, "Revert")).to_be_disabled()
+    enter(page, "Follow", "sign")
+    expect(section).to_contain_text("text.follow")
+    host.call("scene_object_edit", {"action": "update", "target": "Sign", "name": "Post"})
+    expect(field(page, "Follow")).to_have_value("Post")
+    button(page, "Revert").click()
+    expect(field(page, "Follow")).to_have_value("")
+    button(page, "Unlink").click()
+    expect(section).to_have_count(0)
+    assert "prefab" not in inspect(host, "Mine")
+
+
 def test_a_game_is_played_with_the_mouse_fingers_and_a_gamepad(host, open_workbench):
     def in_play(name):
         return inspect(host, name, "play")

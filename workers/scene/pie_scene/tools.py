@@ -154,7 +154,7 @@ class SceneTools:
         """Save an object and all under it as a prefab. Saving over one updates its instances, in every level.
 
         scene_object_edit with `create` and `prefab` makes instances. Each keeps its place, its name and what was
-        changed on it. To change them all, edit the original or any one instance, and save that.
+        changed on it. To change all, edit the original or one instance, and save that under this `name`.
         """
         return await save_prefab(self._state, args, call)
 

@@ -91,8 +91,8 @@ export function act(place: Place, action: "revert" | "unlink", target: string): 
   change("scene_object_edit", { action, target }, place);
 }
 
-export function savePrefab(place: Place, target: string): void {
-  change("scene_prefab_save", { target }, place);
+export function savePrefab(place: Place, target: string, name: string): void {
+  change("scene_prefab_save", { target, name }, place);
 }
 
 /** It shows at once. If the edit fails, the object goes back to `before`. */

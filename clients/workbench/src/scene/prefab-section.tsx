@@ -45,7 +45,7 @@ export function PrefabSection({ item, place }: { item: SceneObject; place: Place
         <div class="prefab-actions">
           <Button
             title="Save the whole instance over its prefab, which the other instances follow"
-            onClick={() => savePrefab(place, instance.root)}
+            onClick={() => savePrefab(place, instance.root, instance.name)}
           >
             Save
           </Button>

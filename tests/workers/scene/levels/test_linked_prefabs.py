@@ -28,11 +28,11 @@ async def test_instances_in_every_level_follow_a_save_its_undo_and_a_change_by_h
         await edit("create", prefab="Coin")
         await edit("create", prefab="Coin", color="#00ff00")
         await host.call("scene_open", {"name": "main"})
-        await edit("update", target="Coin", name="Gold", color="#0000ff")
+        await edit("update", target="Coin", name="Coin 7", color="#0000ff")
         await host.call("scene_save")
         await host.kill("scene")  # So that the other level is not loaded.
         async with web(host) as http:
-            saved = (await http.post("/tool/scene_prefab_save", json={"target": "Gold"})).json()
+            saved = (await http.post("/tool/scene_prefab_save", json={"target": "Coin 7"})).json()
         assert saved["result"]["summary"].endswith('"Coin", with 1 object. Updated 2 instances in "Cave".')
         await host.kill("scene")
         await host.call("scene_save")
@@ -51,6 +51,6 @@ async def test_instances_in_every_level_follow_a_save_its_undo_and_a_change_by_h
         assert await colours() == ["#0000ff", "#123456", "#00ff00"]
 
         (cave := tmp_path / "pie/scenes/Cave.json").write_text("<<<<<<< HEAD\n" + (good := cave.read_text()))
-        assert '"Cave" will follow once' in (await host.call("scene_prefab_save", {"target": "Gold"}))["summary"]
+        assert '"Cave" will follow once' in (await host.call("scene_prefab_save", {"target": "Coin 7"}))["summary"]
         cave.write_text(good)
         assert await colours() == ["#0000ff", "#0000ff", "#00ff00"]
