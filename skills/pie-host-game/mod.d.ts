@@ -168,6 +168,10 @@ interface ModApi {
   /** At once: the objects that touch a sphere, a box, or a `target`'s own shape. */
   overlap(shape: Overlap): Handle[];
   overlap(position: VectorLike, radius: number, options?: Overlap): Handle[];
+  /** A file in the project, such as "pie/sounds/coin.wav". One that is missing throws. All end with the level. */
+  playSound(path: string, options?: SoundOptions): Sound;
+  /** Those that playSound started from this file, or all of them. */
+  stopSound(path?: string): void;
   /** Any of the host's tools. A failure rejects with an Error that has a `code`. */
   call<T = any>(tool: string, args?: Record<string, unknown>): Promise<T>;
   /** For the behavior trees of this world. Call it in `game_init`. */
@@ -247,6 +251,27 @@ interface GamepadState {
 interface ClickEvent {
   object: Handle | null;
   point: Point | null;
+}
+
+interface SoundOptions {
+  /** 0 to 4. By default, 1. */
+  volume?: number;
+  /** 2 is an octave higher, and twice as fast. */
+  pitch?: number;
+  /** If the file is already looping in the same place, that goes on. */
+  loop?: boolean;
+  /** Where in the world it comes from, as the camera hears it. With neither this nor `object`, it is everywhere. */
+  position?: VectorLike;
+  /** It goes with this object, and a loop ends with it. */
+  object?: Handle | string;
+  /** Metres at which it has faded to nothing. By default, 50. */
+  range?: number;
+}
+
+interface Sound {
+  volume: number;
+  pitch: number;
+  stop(): void;
 }
 
 interface TreeAction {

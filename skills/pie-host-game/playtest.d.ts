@@ -3,13 +3,18 @@
 type ScriptContext = import("../pie-host-script/ctx").Ctx;
 
 interface WorldEvent {
-  type: "key" | "click" | "button" | "collision" | "trigger" | "level";
+  type: "key" | "click" | "button" | "collision" | "trigger" | "level" | "sound";
   frame: number;
   /** The key went down, or the two came into touch. */
   started: boolean;
   key?: string;
   /** For a level event, the one that a mod has loaded. */
   level?: string;
+  /** Of a sound that began, whether by api.playSound or by an `audio` component. `a` is its object, if it has one. */
+  path?: string;
+  volume?: number;
+  pitch?: number;
+  loop?: boolean;
   /** For a trigger event, the trigger. */
   a?: { id: string; name: string; path: string; tags?: string[]; data?: Record<string, any> };
   b?: WorldEvent["a"];
@@ -80,6 +85,6 @@ interface PlaytestContext extends Omit<ScriptContext, "screenshot"> {
     options?: { frames?: number; every?: number; message?: string },
   ): Promise<T>;
   /** Those so far. `object` is an id, a name or a path, and `since` is a frame. */
-  events(filter?: { type?: WorldEvent["type"]; object?: string; since?: number }): Promise<WorldEvent[]>;
+  events(filter?: { type?: WorldEvent["type"]; object?: string; path?: string; since?: number }): Promise<WorldEvent[]>;
   screenshot(options?: Parameters<ScriptContext["screenshot"]>[0]): Promise<{ frame: number; path: string }>;
 }

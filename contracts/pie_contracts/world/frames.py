@@ -96,14 +96,18 @@ class Touched(ObjectRef):
 class WorldEvent(Model):
     """Input, a collision or a trigger that began or ended in a frame."""
 
-    type: Literal["key", "click", "button", "collision", "trigger", "level"]
+    type: Literal["key", "click", "button", "collision", "trigger", "level", "sound"]
     frame: int
     started: bool = Field(description="The key went down, or the two came into touch. False is the reverse.")
     key: str | None = Field(default=None, description='Lower case: "w", "space", "up", "enter".')
     a: Touched | None = Field(default=None, description="For a trigger, the one that has it. Or what was clicked.")
     b: Touched | None = None
     level: str | None = Field(default=None, description="The one that was loaded just before this frame.")
-    point: Vector3 | None = Field(default=None, description="Where a click met `a`, in the world.")
+    point: Vector3 | None = Field(default=None, description="Where a click met `a`, or a sound began.")
+    path: str | None = Field(default=None, description="A sound's file. Only a playtest's `ctx.events` has sounds.")
+    volume: float | None = None
+    pitch: float | None = None
+    loop: bool | None = None
 
 
 class Frame(Model):

@@ -10,6 +10,7 @@ from pie_contracts.model import JsonObject, Model, Vector3
 from pie_contracts.world.components import Components
 from pie_contracts.world.frames import Packed
 from pie_contracts.world.scene import InLevel, InWorld, Name
+from pie_contracts.world.sounds import SoundUpdate
 
 PAGE_OBJECTS = 1000
 ASSET_PART_BYTES = 2 * 2**20
@@ -58,6 +59,7 @@ class SceneUpdate(Model):
         "In a running game, a change of velocity or of `grounded` need not be told.",
     )
     removed: list[str] = Field(default=[], description="The id of each object that is gone, children included.")
+    sounds: SoundUpdate | None = Field(default=None, description="Of a running game, if any have begun or changed.")
 
     @field_serializer("objects")
     def _without_defaults(self, objects: list[WatchedObject]) -> list[JsonObject]:

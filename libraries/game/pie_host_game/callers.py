@@ -10,11 +10,14 @@ from pie_contracts.bus.wire import OWNER
 FRAME_CALLS = frozenset(
     {
         *("scene_query", "scene_object_inspect", "scene_object_edit", "scene_raycast", "scene_overlap"),
+        *("scene_sound_play", "scene_sound_change"),
         *("scene_runtime", "play_input"),
     }
 )
 """In a copy, these change nothing that outlasts it."""
-READS_AT_ONCE = frozenset({"scene_object_inspect", "scene_raycast", "scene_overlap"})
+CALLS_AT_ONCE = frozenset(
+    {"scene_object_inspect", "scene_raycast", "scene_overlap", "scene_sound_play", "scene_sound_change"}
+)
 """Those that a mod may make in the middle of a step."""
 
 
@@ -33,7 +36,7 @@ class LocalCaller(ABC):
 
     @abstractmethod
     def call_at_once(self, name: str, arguments: JsonObject) -> Any:
-        """For one of `READS_AT_ONCE`."""
+        """For one of `CALLS_AT_ONCE`."""
 
 
 @dataclass
@@ -53,7 +56,7 @@ class WorldCaller(LocalCaller):
         return await self._caller.call(name, arguments, frame=name in FRAME_CALLS)
 
     def call_at_once(self, name: str, arguments: JsonObject) -> Any:
-        if name not in READS_AT_ONCE or not isinstance(self._caller, LocalCaller):
+        if name not in CALLS_AT_ONCE or not isinstance(self._caller, LocalCaller):
             raise not_at_once(name)
         return self._caller.call_at_once(name, arguments)
 

@@ -17,7 +17,7 @@ from pie_host_game.physics.interface import PhysicsWorld
 from pie_host_game.physics.simulation import Physics
 from pie_host_game.poses import Poses, WatchList
 from pie_host_world.geometry import Geometry
-from pie_host_world.scene import Scene, SceneEdit, SceneObject
+from pie_host_world.scene import ObjectChanges, Scene, SceneEdit, SceneObject
 
 R = TypeVar("R")
 
@@ -59,6 +59,8 @@ class Game:
         self.missing = MissingObjects(scene) if is_playtest(name) else None
         self.notices: deque[str] = deque(maxlen=_KEPT_NOTICES)
         """What physics has left out."""
+        self.on_edit: Callable[[ObjectChanges], None] | None = None
+        """For its sounds, whose record outlasts a level."""
         self._notify = notify
         self.new_physics_world = new_physics_world
         if physical := [key for key, item in scene.objects.items() if _is_physical(item)]:
@@ -94,6 +96,8 @@ class Game:
         if self.cameras or any(after and _follows(after) for _, after in changes.values()):
             self.cameras = self.cameras or FollowCameras(self, self._report)
             self.cameras.edited(changes)
+        if self.on_edit:
+            self.on_edit(changes)
         return result
 
     def pose(self, watch: WatchList, added: Sequence[str], packed: bytes) -> None:

@@ -26,6 +26,7 @@ from pie_host_game.mods.tools import load_projects_mods
 from pie_host_game.mods.world import ModWorld
 from pie_host_game.pausing import UnpausedClock
 from pie_host_game.playtests.film import Still
+from pie_host_game.sounds import Sounds
 from pie_host_game.storage import Storage
 from pie_host_game.tasks import Tasks, until
 from pie_host_game.tool_calls import GameCaller, ToolTable
@@ -70,6 +71,7 @@ class RunningGame:
         self.frames = frames = GameFrames(tasks, self.game, level, seed)
         self.levels = LevelLoader(self)
         self.trees = TreeWorld(name, FrameTime(UnpausedClock(frames, Order.TREES)), seed, Offers(), tasks)
+        self.sounds = Sounds(frames.clock, self.game)
         self.tree_problems: list[str] = []
         self.has_playtest = False
         self.stills: list[Still] = []
@@ -111,6 +113,7 @@ class RunningGame:
         self.trees.clear()
         earlier, self.game, self.loads = self.mods, self._game_of(scene), self.loads + 1
         self.frames.change_level(level, self.game)
+        self.sounds.enter(self.game)
         self._actions.enter_level()
         self._start_mods()
         self.mods.telemetry, self.mods.state.keys = earlier.telemetry, sorted(self.game.input.held)

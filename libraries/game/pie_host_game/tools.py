@@ -11,7 +11,7 @@ from pie_contracts.bus.wire import AUTHORED, PLAY
 from pie_contracts.workers.mods import InGame, LoadMod, MeasureMods, ModInfo, ModList, ModReport, UnloadMod
 from pie_contracts.workers.playtest import PlayScript, PlaytestOutcome
 from pie_contracts.workers.trees import TreeReview
-from pie_contracts.world import frames, play, scene
+from pie_contracts.world import frames, play, scene, sounds
 from pie_contracts.world.storage import StoredValues, UseStorage
 from pie_host_game.game_frames import state_of
 from pie_host_game.input.player_input import is_pointer_locked
@@ -40,7 +40,8 @@ F = TypeVar("F", bound=Callable[..., Any])
 R = TypeVar("R", bound=scene.SceneResult)
 
 TOOLS: dict[str, GameTool] = {}
-OF_PLAY = ("play_pause", "play_step", "play_input", "mod_load", "mod_unload", "mod_list", "mod_perf", "scene_storage")
+OF_PLAY: tuple[str, ...] = ("play_pause", "play_step", "play_input", "mod_load", "mod_unload", "mod_list", "mod_perf")
+OF_PLAY += ("scene_storage", "scene_sound_play", "scene_sound_change")
 """With no `world`, these are about the world "play"."""
 
 
@@ -114,6 +115,23 @@ def scene_runtime(running: RunningGame, args: play.UseRuntime, call: ToolCall) -
 @_direct
 def scene_storage(running: RunningGame, args: UseStorage, call: ToolCall) -> StoredValues:
     return use_storage(running.storage, args, running.name)
+
+
+# Sounds
+
+
+@_direct
+def scene_sound_play(running: RunningGame, args: sounds.PlaySound, call: ToolCall) -> sounds.StartedSound:
+    running.host.check_media("sound", args.path, call.stamp)
+    return _from(running, sounds.StartedSound(summary=f"Started {args.path}.", id=running.sounds.play(args)))
+
+
+@_direct
+def scene_sound_change(running: RunningGame, args: sounds.ChangeSound, call: ToolCall) -> scene.SceneResult:
+    if args.path:
+        running.host.check_media("sound", args.path, call.stamp)
+    running.sounds.change(args)
+    return _from(running, scene.SceneResult(summary="Stopped." if args.stop else "Changed."))
 
 
 # Its clock

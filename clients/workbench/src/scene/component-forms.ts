@@ -10,6 +10,7 @@ type Input =
   | { kind: "choice"; choices: readonly string[] }
   | { kind: "color"; usual?: string }
   | { kind: "object" }
+  | { kind: "image" | "sound" }
   /** On, off, or left to the game. */
   | { kind: "maybe" }
   | { kind: "clip"; none: string }
@@ -34,6 +35,8 @@ const COLOR: Field = { kind: "color" };
 const WHITE: Field = { kind: "color", usual: "#ffffff" };
 const ZERO: Field = { kind: "vector", usual: [0, 0, 0] };
 const isSpot = (light: Values) => light.type === "spot";
+const isSpring = (joint: Values) => joint.type === "spring";
+const hasAxis = (joint: Values) => !isSpring(joint) && joint.type !== "fixed";
 const isFlat = (camera: Values) => camera.projection === "orthographic";
 const ANCHORS = "top-left top top-right left center right bottom-left bottom bottom-right".split(" ");
 const onScreen = (anchor: string): Form["fields"] => ({
@@ -179,7 +182,7 @@ export const FORMS: Record<string, Form> = {
     title: "Image",
     start: { width: 400, height: 300 },
     fields: {
-      path: { kind: "text" },
+      path: { kind: "image" },
       alt: { kind: "text" },
       color: COLOR,
       ...onScreen("center"),
@@ -188,6 +191,35 @@ export const FORMS: Record<string, Form> = {
       radius: number(undefined, 1),
       clickThrough: only((image) => !image.path || !!image.fill, SWITCH),
       ...FOLLOWING,
+    },
+  },
+  audio: {
+    title: "Audio",
+    fields: {
+      path: { kind: "sound" },
+      volume: number(1),
+      pitch: number(1),
+      loop: { kind: "switch", usual: true },
+      spatial: SWITCH,
+      range: only((audio) => !!audio.spatial, number(50, 1)),
+    },
+  },
+  joint: {
+    title: "Joint",
+    fields: {
+      type: choice("hinge", "slider", "spring", "fixed"),
+      connected: { kind: "object" },
+      anchor: ZERO,
+      axis: only(hasAxis, { kind: "vector", usual: [0, 1, 0] }),
+      limits: only(hasAxis, { kind: "vector", usual: [0, 0], optional: true }),
+      motorSpeed: only(hasAxis, number(undefined, 1)),
+      motorForce: only(hasAxis, number(undefined, 1)),
+      connectedAnchor: only(isSpring, { kind: "vector", usual: [0, 0, 0], optional: true }),
+      length: only(isSpring, number()),
+      stiffness: only((joint) => joint.type !== "fixed", number(undefined, 1)),
+      damping: only((joint) => joint.type !== "fixed", number()),
+      target: only((joint) => hasAxis(joint) && !!joint.stiffness, number(0)),
+      collide: SWITCH,
     },
   },
   data: { title: "Data", fields: {} },

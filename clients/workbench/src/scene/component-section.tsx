@@ -3,6 +3,7 @@ import { IconButton, Select, Switch, titled, toast } from "../ui";
 import { ClipField } from "./clip-field";
 import { type Field, type Form, MOTION, type Values } from "./component-forms";
 import { ColorField, NumberField, Property, TextField, VectorField } from "./fields";
+import { MediaField } from "./media-field";
 import { ObjectField } from "./object-field";
 import { AUTHORED, world } from "./provider";
 
@@ -17,6 +18,8 @@ interface FieldRowProps {
   name: string;
   field: Field;
   value?: unknown;
+  /** Of its whole component. */
+  values?: Values;
   set(value: unknown): unknown;
 }
 
@@ -25,7 +28,7 @@ export function FieldRow(props: FieldRowProps) {
   return <Property label={labelOf(props.name)}>{inputFor(props)}</Property>;
 }
 
-function inputFor({ name, field, value, set }: FieldRowProps) {
+function inputFor({ name, field, value, values, set }: FieldRowProps) {
   const label = labelOf(name);
   switch (field.kind) {
     case "number": {
@@ -46,6 +49,9 @@ function inputFor({ name, field, value, set }: FieldRowProps) {
       return <ColorField label={label} value={(value as string | undefined) ?? field.usual} onCommit={set} />;
     case "clip":
       return <ClipField label={label} none={field.none} value={value as string | undefined} onCommit={set} />;
+    case "image":
+    case "sound":
+      return <MediaField {...{ label, values }} kind={field.kind} value={value as string | undefined} onCommit={set} />;
     case "object":
       return <ObjectField label={label} value={value as string | undefined} onCommit={set} />;
     case "maybe": {
@@ -111,6 +117,7 @@ export function ComponentSection(props: { name: string; form: Form; values: Valu
           name={key}
           field={field}
           value={values[key]}
+          values={values}
           set={(value) => set({ [key]: value ?? null })}
         />
       ))}

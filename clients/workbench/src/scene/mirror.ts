@@ -21,6 +21,7 @@ export class Mirror {
   readonly objects: ReadonlyMap<string, SceneObject> = this.byId;
   private readonly byParent = new Map<string | null, Set<string>>();
   private readonly listeners = new Set<(ids: ReadonlySet<string>) => void>();
+  private readonly updateListeners: ((update: SceneUpdate) => void)[] = [];
   /** During a reset, what no page has named yet. It stays in view until the last page, so that nothing flickers. */
   private unconfirmed: Set<string> | undefined;
   private changed = new Set<string>();
@@ -63,6 +64,11 @@ export class Mirror {
     return () => this.listeners.delete(listener);
   }
 
+  /** For what an update has besides objects. The listener is called once those have been taken in. */
+  onUpdate(listener: (update: SceneUpdate) => void): void {
+    this.updateListeners.push(listener);
+  }
+
   apply(update: SceneUpdate): void {
     this.loading = update.more ?? false;
     if (update.reset) this.unconfirmed = new Set(this.byId.keys());
@@ -82,6 +88,7 @@ export class Mirror {
       }
       this.tell();
     });
+    for (const listener of this.updateListeners) listener(update);
   }
 
   /** Show a pose that the provider does not have yet, as during a drag. */

@@ -1,6 +1,7 @@
 /** A scene's objects as `scene_watch` gives them. The models are in pie_contracts.world.watch and pie_contracts.world.components. */
 
 import type { ScreenComponents } from "../game-ui/values";
+import type { SoundNews } from "../sound/player";
 
 export type Triple = readonly [number, number, number];
 
@@ -69,7 +70,7 @@ export interface SceneObject extends Pose {
 
 export type WatchedObject = Partial<SceneObject> & Pick<SceneObject, "id" | "name">;
 
-export interface SceneUpdate {
+export interface SceneUpdate extends SoundNews {
   level: string;
   cursor: string;
   reset?: boolean;

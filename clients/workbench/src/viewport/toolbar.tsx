@@ -10,12 +10,15 @@ import {
   Type,
   Undo2,
   Video,
+  Volume2,
+  VolumeX,
 } from "lucide-preact";
 import { canRedo, canUndo, redo, undo } from "../scene/edits";
 import { LevelMenu } from "../scene/level-menu";
 import type { Pose } from "../scene/objects";
 import { AUTHORED, engineOf, game, pausedFrame, world } from "../scene/provider";
 import { frameRequests } from "../scene/selection";
+import { gameSounds, muted } from "../scene/sounds";
 import { Badge, IconButton } from "../ui";
 import { showGrid, showText, tool, wantsGameCamera } from "./settings";
 import type { View } from "./view";
@@ -53,7 +56,9 @@ export function Toolbar({ view }: { view?: View }) {
       <EngineBadge />
       {game.value === "running" && <Badge tone="accent">Playing</Badge>}
       {game.value === "paused" && <Badge tone="warning">Paused at frame {pausedFrame}</Badge>}
+      {gameSounds.blocked.value && !muted.value && <Badge tone="warning">Click for sound</Badge>}
       <span class="spacer" />
+      {gameSounds.used.value && <Toggle icon={muted.value ? VolumeX : Volume2} label="Mute" setting={muted} />}
       <IconButton icon={Undo2} label="Undo" title="Undo (Ctrl-Z)" disabled={!canUndo.value} onClick={undo} />
       <IconButton icon={Redo2} label="Redo" title="Redo (Ctrl-Shift-Z)" disabled={!canRedo.value} onClick={redo} />
       {view && (

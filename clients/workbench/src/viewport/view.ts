@@ -6,6 +6,7 @@ import { whyReadOnly, workPoint } from "../scene/edits";
 import type { SceneObject } from "../scene/objects";
 import { game } from "../scene/provider";
 import { frameRequests, inspected, selectedIds } from "../scene/selection";
+import { gameSounds } from "../scene/sounds";
 import { mirror } from "../scene/watch";
 import { toast } from "../ui";
 import { CameraStart } from "./camera-start";
@@ -167,6 +168,7 @@ export class View {
       grid: showGrid.value && !gameCamera,
       overlay: held && gizmo.scene,
     });
+    gameSounds.listen(this.camera.matrixWorld, (id) => graph.transforms.get(id)?.matrix);
     this.hasCamera.value = !!oldest;
     this.busy.value = graph.shapes.loading || mirror.level.value === undefined;
     this.updateOverlays(editing);

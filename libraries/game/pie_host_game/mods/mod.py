@@ -58,6 +58,7 @@ _API_FILES = (
     "devices.js",
     "ui.js",
     "game.js",
+    "sound.js",
     "api.js",
 )
 _MAX_LOGS = 50

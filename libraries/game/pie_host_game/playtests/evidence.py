@@ -89,6 +89,8 @@ def _in_words(event: WorldEvent) -> str:
             return f"{a} and {b} {'collide' if event.started else 'part'}"
         case "trigger":
             return f"{b} {'enters' if event.started else 'leaves'} the trigger {a}"
+        case "sound":
+            return f"sound {event.path}{f' from {a}' if event.a else ''}"
         case "click":
             return f"click on {a}"
     details = [f"{field} {value}" for field, value in event.wire().items() if field not in _TOLD_OTHERWISE]

@@ -3,7 +3,7 @@
 import contextlib
 import math
 from collections import deque
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from typing import Any, Literal
 
 from pydantic import TypeAdapter
@@ -23,6 +23,7 @@ from pie_contracts.workers.playtest import (
 )
 from pie_contracts.workers.trees import TREE_FAILED
 from pie_contracts.world.frames import MAX_UNREAD_EVENTS, Order, WorldEvent
+from pie_contracts.world.media import SoundPath
 from pie_contracts.world.screenshot import Screenshot
 from pie_host_game.callers import Caller
 from pie_host_game.frames import Participant
@@ -36,17 +37,22 @@ from pie_host_game.tasks import until
 from pie_host_game.trees.review import review
 from pie_host_world.hashing import state_hash
 
+_MAX_TOLD_SOUNDS = 4
+"""Among the last events of a failure, where footsteps must not crowd out the rest."""
 _PICTURE_SIZE = {"width": 960, "height": 540}
 
 
 class _EventFilter(Arguments):
     """The argument of `ctx.events`."""
 
-    type: Literal["key", "click", "button", "collision", "trigger", "level"] | None = None
+    type: Literal["key", "click", "button", "collision", "trigger", "level", "sound"] | None = None
     object: str | None = None
+    path: SoundPath | None = None
     since: int = 0
 
     def matches(self, event: WorldEvent) -> bool:
+        if self.path not in (None, event.path):
+            return False
         names = [name for each in (event.a, event.b) if each for name in (each.id, each.name, each.path)]
         return event.frame >= self.since and self.type in (None, event.type) and self.object in (None, *names)
 
@@ -115,8 +121,9 @@ class PlaytestMonitor:
         self._reviewed = True
         if task.error or self._report.paused:
             self._events += self._clock.schedule.events  # A mod's failure leaves nobody a turn to hear of them.
-            game = self._running.game
-            self._report.last_events, self._report.contacts = last_events(game, self._events), contacts(game)
+            game, sounds = self._running.game, list(self._running.sounds.events)[-_MAX_TOLD_SOUNDS:]
+            events = _in_order(self._events, sounds)
+            self._report.last_events, self._report.contacts = last_events(game, events), contacts(game)
         if task.error and await self._try_picture(frame, of_failure=True):
             await self._try_filmstrip(frame)
 
@@ -198,16 +205,22 @@ class PlaytestMonitor:
 
     async def _matching_events(self, data: object) -> list[WorldEvent]:
         wanted = _EventFilter.model_validate(data)
-        if wanted.since <= self._lost_until:
-            advice = f"Give `since`: {self._lost_until + 1} or later."
+        sounds, lost_until, events = self._running.sounds, self._lost_until, list(self._events)
+        if wanted.type in (None, "sound"):
+            lost_until = max(sounds.lost_until, -1 if wanted.type else lost_until)
+            events = _in_order(events, sounds.events)
+        if wanted.path:  # A misspelled file must not pass for one that never played.
+            self._running.host.check_media("sound", wanted.path, self._caller.stamp)
+        if wanted.since <= lost_until:
+            advice = f"Give `since`: {lost_until + 1} or later."
             raise PieError(ErrorCode.TOO_LARGE, f"Only the last {MAX_UNREAD_EVENTS:,} events are kept. {advice}")
-        if wanted.object and not any(map(_EventFilter(object=wanted.object).matches, self._events)):
+        if wanted.object and not any(map(_EventFilter(object=wanted.object).matches, events)):
             try:  # A misspelled name must not pass for an object that nothing touched.
                 await self._caller.call("scene_object_inspect", {"target": wanted.object})
             except PieError as error:
                 if error.code != ErrorCode.AMBIGUOUS:
                     raise
-        return list(filter(wanted.matches, self._events))
+        return list(filter(wanted.matches, events))
 
     async def _aim(self, target: object) -> JsonObject:
         return input_to_point_at(self._running.game, target).model_dump(exclude_defaults=True)
@@ -218,3 +231,7 @@ class PlaytestMonitor:
     async def _settle(self, place: object) -> None:
         with contextlib.suppress(ValueError):
             self._expectations.remove(str(place))
+
+
+def _in_order(events: Iterable[WorldEvent], sounds: Iterable[WorldEvent]) -> list[WorldEvent]:
+    return sorted([*events, *sounds], key=lambda event: event.frame)

@@ -78,7 +78,7 @@ class GameServer:
                 )
                 if self._saver:
                     self.driver.nursery.start_soon(self._saver.keep_saved)
-                self._viewers = Viewers(lambda _call: self)
+                self._viewers = Viewers(lambda _call: self, self.running.sounds.news)
                 self.driver.after_run = self._after_run
                 self._after_run()
                 self.driver.nursery.start_soon(peer.serve, contextlib.nullcontext, lambda: _setting(serving))

@@ -26,7 +26,8 @@ from pie_contracts.world.play import (
     WorldReview,
     WorldState,
 )
-from pie_contracts.world.scene import InLevel, InWorld
+from pie_contracts.world.scene import InLevel, InWorld, SceneResult
+from pie_contracts.world.sounds import ChangeSound, PlaySound, StartedSound
 from pie_contracts.world.storage import StoredValues, UseStorage
 from pie_contracts.world.watch import SceneUpdate, WatchScene
 from pie_host_game.frames import LevelFrames
@@ -130,6 +131,16 @@ class PlayTools:
     @tool(category=Category.SCENE_OPERATION, primary=False, playtest_safe=True)
     async def play_input(self, args: PlayInput, call: Call) -> WorldState:
         """Give the running game keys, the mouse, touches or a gamepad. They arrive with its next frame."""
+        self._not_running(call)
+
+    @tool(category=Category.SCENE_OPERATION, primary=False, playtest_safe=True)
+    async def scene_sound_play(self, args: PlaySound, call: Call) -> StartedSound:
+        """Play a sound in the running game, as a mod's api.playSound does."""
+        self._not_running(call)
+
+    @tool(category=Category.SCENE_OPERATION, primary=False, playtest_safe=True)
+    async def scene_sound_change(self, args: ChangeSound, call: Call) -> SceneResult:
+        """Stop a sound that scene_sound_play started, or change its volume or pitch."""
         self._not_running(call)
 
     @tool(category=Category.SCENE_OPERATION, primary=False, read_only=True)

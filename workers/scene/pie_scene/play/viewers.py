@@ -11,6 +11,7 @@ import trio
 
 from pie_contracts.bus.wire import AUTHORED
 from pie_contracts.world.components import Components
+from pie_contracts.world.sounds import SoundUpdate
 from pie_contracts.world.watch import PAGE_OBJECTS, SceneUpdate, WatchedObject, WatchScene
 from pie_host_process.tasks import Changes
 from pie_host_world.scene import Scene, SceneObject
@@ -25,6 +26,10 @@ _REST_FACTOR = 3
 _DIGITS = 4
 _MOTION = dict.fromkeys(("velocity", "angular_velocity", "grounded", "time"))
 _facts = attrgetter("name", "order", "parent", "active", "layer", "tags", "link")
+
+
+SoundNews = Callable[[int | None], tuple[int, SoundUpdate | None]]
+"""As a game's `Sounds.news`."""
 
 
 class Watched(Protocol):
@@ -53,6 +58,8 @@ class _Viewer:
     """The ids for its later pages, the next one last. A round of pages so ends, however much keeps changing."""
     compared: tuple[weakref.ref[Scene], int] | None = None
     """The scene and its revision when its latest round began."""
+    heard: int | None = None
+    """How much news of sounds."""
     rested_at: float = 0
     frame: int = 0
     timed: set[str] = field(default_factory=set)
@@ -92,8 +99,8 @@ class _Viewer:
 class Viewers:
     """Serves `scene_watch`. Objects are immutable, so comparing them finds what has changed, and edits keep no log."""
 
-    def __init__(self, watched: Callable[[Call], Watched]) -> None:
-        self._watched = watched
+    def __init__(self, watched: Callable[[Call], Watched], sounds: SoundNews | None = None) -> None:
+        self._watched, self._sounds = watched, sounds
         self._by_cursor: dict[str | None, _Viewer] = {}
 
     async def watch(self, request: WatchScene, call: Call) -> SceneUpdate:
@@ -113,6 +120,9 @@ class Viewers:
             awaited = not same or bool(viewer.due) or bool(viewer.timed and viewer.frame != watched.frame)
             update = viewer.catch_up(scene, watched.frame)
             update.reset = not same
+            if self._sounds and not update.more:
+                viewer.heard, update.sounds = self._sounds(viewer.heard)
+                awaited |= bool(update.sounds)
             if awaited or update.objects or update.moved or update.removed or trio.current_time() >= deadline:
                 break
         self._by_cursor[update.cursor] = viewer

@@ -76,6 +76,7 @@ const api = {
       return result;
     }),
   ...SENSING,
+  ...SOUND,
   registerAction(action) {
     if (initialized) throw new Error("registerAction works only until game_init has returned.");
     actions.register(action);
@@ -95,6 +96,8 @@ const API_ADVICE = byWord({
   "destroy remove setText setData edit": "That is a method of an object's handle, from `await api.find(name)`.",
   "physics ray castRay rayCast linecast": "Use api.raycast({ origin, direction }).",
   "overlapSphere overlapBox overlaps nearby": "Use api.overlap({ position, radius }).",
+  "sound sounds audio play playAudio playMusic playSfx playEffect": `Use ${SOUND_USAGE}, with loop: true for music.`,
+  "stopMusic stopAudio stopSounds stopAllSounds": "Use api.stopSound(path), or with no path for all.",
   "on addEventListener": `Declare a hook: ${HOOK_NAMES.join(", ")}.`,
 });
 refuseWrites(api, "api.", byWord({ paused: "Use api.pause() and api.resume().", storage: "Use api.storage.set(key, value)." }));
