@@ -434,13 +434,21 @@ class Audio(Component):
     range: Length = Field(default=SOUND_RANGE, description="Spatial: how far away it fades to nothing.")
 
 
+def foreign_joint_fields(kind: str) -> tuple[str, ...]:
+    """Those that would do nothing in a joint of this type."""
+    of_an_axis, of_a_spring = ("limits", "motor_speed", "motor_force"), ("connected_anchor", "length")
+    if kind == "fixed":
+        return (*of_an_axis, *of_a_spring, "stiffness", "damping")
+    return of_an_axis if kind == "spring" else of_a_spring
+
+
 class Joint(Component):
-    """In play, it holds its object's dynamic rigidBody to another object or to the world, from where they start."""
+    """In play, it holds its object to another or to the world, from where they start. It brings a rigidBody with it."""
 
     type: Literal["hinge", "slider", "spring", "fixed"] = "hinge"
     connected: ObjectTarget | None = Field(default=None, description="The other object. Without it, the world.")
     anchor: Coordinates = Field(
-        default=STILL, description="Where it is held, in its own space, which its scale scales."
+        default=STILL, description="Where it is held, in its own space. A cube's edge is at 0.5, at any scale."
     )
     axis: Coordinates = Field(
         default=(0, 1, 0), description="In its own space. A hinge turns about it; a slider, along."
@@ -451,9 +459,12 @@ class Joint(Component):
     motor_speed: float | None = Field(
         default=None, ge=-MAX_SPEED, le=MAX_SPEED, description="Drives a hinge or slider, in those units a second."
     )
-    motor_force: float | None = Field(default=None, gt=0, le=1e12, description="The most that the motor can exert.")
+    motor_force: float | None = Field(default=None, gt=0, le=1e12, description="The motor's most, or 1000 for each kg.")
     stiffness: float | None = Field(
-        default=None, ge=0, le=1e12, description="A spring's N/m, or 100. It pulls a hinge or slider to `target`."
+        default=None,
+        ge=0,
+        le=1e12,
+        description="A spring's N/m, or 100. With no motor, it pulls a hinge or slider to `target`.",
     )
     damping: float | None = Field(default=None, ge=0, le=1e12, description="It resists motion. A spring has 1.")
     target: float = Field(default=0, ge=-1e6, le=1e6, description="In the units of `limits`.")
@@ -465,7 +476,12 @@ class Joint(Component):
 
     @model_validator(mode="after")
     def _can_move(self) -> Self:
-        if not any(self.axis):
+        for field in foreign_joint_fields(self.type):
+            if getattr(self, field) is not None:
+                raise ValueError(f"a {self.type} joint has no `{to_camel(field)}`")
+        if self.type == "hinge" and max(map(abs, (*(self.limits or ()), self.target))) > 180:
+            raise ValueError("a hinge's `limits` and `target` are from -180 to 180 degrees")
+        if max(map(abs, self.axis)) < 1e-9:
             raise ValueError("`axis` is a direction, such as [0, 1, 0]")
         if self.limits and self.limits[0] > self.limits[1]:
             raise ValueError("`limits` is [least, most]")

@@ -152,7 +152,7 @@ class Game:
 
 def _is_physical(item: SceneObject) -> bool:
     has = item.components
-    return bool(has.collider or has.rigid_body or has.character_controller)
+    return bool(has.collider or has.rigid_body or has.character_controller or has.joint)
 
 
 def _follows(item: SceneObject) -> bool:
@@ -168,4 +168,5 @@ def _physical_state(item: SceneObject | None) -> object:
     if not item:
         return None
     has = item.components
-    return item.parent, item.active, item.layer, has.mesh, has.collider, has.rigid_body, has.character_controller
+    parts = has.mesh, has.collider, has.rigid_body, has.character_controller, has.joint
+    return item.parent, item.active, item.layer, parts

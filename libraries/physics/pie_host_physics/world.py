@@ -8,12 +8,25 @@ import rapier3d as rapier
 from rapier3d import Isometry3, Ray
 
 from pie_contracts import Vector3
-from pie_host_game.physics.interface import BodyKind, BodyState, Dynamics, Mesh, Quaternion, Solid, Surface, Touch
+from pie_host_game.physics.interface import (
+    BodyKind,
+    BodyState,
+    Dynamics,
+    JointPlan,
+    Mesh,
+    Quaternion,
+    Solid,
+    Surface,
+    Touch,
+)
 from pie_host_game.physics.vectors import UNTURNED
+from pie_host_physics.joints import native_joint
 from pie_host_physics.shapes import mesh_shape, solid_shape
 
 _KINEMATIC = rapier.RigidBodyType.KINEMATIC_POSITION_BASED
 _TYPES = {"static": rapier.RigidBodyType.FIXED, "dynamic": rapier.RigidBodyType.DYNAMIC}
+_JOINTED_SLEEP_SPEEDS = 0.005, 0.02
+"""Linear and angular. With Rapier's own, a slow swing falls asleep where it turns."""
 
 
 @dataclass(slots=True)
@@ -52,6 +65,11 @@ class RapierWorld:
         self.by_index: dict[int, _Collider] = {}
         self._removed: dict[rapier.ColliderHandle, int] = {}
         """Since the last step. Another collider may have the index of one by now."""
+        self._joints: dict[str, rapier.ImpulseJointHandle] = {}
+        self._motored: dict[str, list[rapier.RigidBody]] = {}
+        """By joint, the bodies that a motor drives. However slow, they must not fall asleep."""
+        self._ground: rapier.RigidBodyHandle | None = None
+        """What a joint to the world holds on to."""
         self.is_stale = False
         """Queries would miss a change to something solid. A step mends that for less than `refresh` does."""
 
@@ -135,11 +153,31 @@ class RapierWorld:
             removed.body.solids.remove(removed.handle)
         self.native.remove_collider(removed.handle)
 
+    def add_joint(self, joint: str, body: str, other: str | None, plan: JointPlan) -> None:
+        if self._ground is None:
+            self._ground = self.native.add_body(rapier.RigidBody.new_body(_TYPES["static"]))
+        first = self._bodies[other].handle if other else self._ground
+        self._joints[joint] = self.native.impulse_joints.insert(first, self._bodies[body].handle, native_joint(plan))
+        ends = [self._bodies[name].native for name in (body, other) if name and self._bodies[name].kind == "dynamic"]
+        for end in ends:
+            activation = end.activation
+            activation.linear_threshold, activation.angular_threshold = _JOINTED_SLEEP_SPEEDS
+            end.activation = activation
+        if plan.drive and plan.drive.speed:
+            self._motored[joint] = ends
+
+    def remove_joint(self, joint: str) -> None:
+        self._motored.pop(joint, None)
+        self.native.impulse_joints.remove(self._joints.pop(joint))
+
     def set_gravity(self, gravity: Vector3) -> None:
         self.native.gravity = rapier.Vec3(*gravity)
         self.native.wake_up_all()
 
     def step(self) -> list[Touch]:
+        for ends in self._motored.values():
+            for end in ends:
+                end.wake_up()
         self.native.step()
         self.is_stale = False
         number, events = self._number_of, self._events.drain_collision_events()

@@ -5,7 +5,7 @@ from pydantic.alias_generators import to_camel
 
 from pie_contracts import JsonObject
 from pie_contracts.errors import did_you_mean, explain, nearest_or_all
-from pie_contracts.world.components import CAMERA_DEFAULTS, SETTABLE, Components
+from pie_contracts.world.components import CAMERA_DEFAULTS, SETTABLE, Components, foreign_joint_fields
 from pie_contracts.world.edits import invalid_edit
 from pie_contracts.world.scene import ComponentEdits
 from pie_host_world.component_guide import guide_to
@@ -28,6 +28,12 @@ def edited(components: Components, edits: ComponentEdits) -> Components:
             values.pop(name, None)
         else:
             values[name] = _merged(name, values.get(name), fields)
+    if (
+        edits.get("joint") is not None
+        and not components.joint
+        and not {"rigidBody", "characterController"} & {*values, *edits}
+    ):
+        values["rigidBody"] = {}
     if "mesh" in edits and "index" not in values.get("mesh", {}):
         values.pop("skin", None)
     try:
@@ -48,6 +54,8 @@ def _merged(name: str, old: JsonObject | None, fields: JsonObject) -> JsonObject
         _check_unchanged("mesh.index", fields["index"], (old or {}).get("index"))
     if name == "mesh" and fields.get("primitive"):
         fields = fields | {"index": None}
+    if name == "joint" and old and fields.get("type", old.get("type")) != old.get("type"):
+        old = _for_type(old, fields["type"])
     if name == "camera":
         return _camera(old, fields)
     return _without_nulls((old or {}) | fields)
@@ -69,6 +77,12 @@ def _camera(old: JsonObject | None, fields: JsonObject) -> JsonObject:
     if projection == "perspective" and (old is not None or "far" in fields):
         del defaults["far"]  # Without one, it sees for ever.
     return defaults | _without_nulls(kept | fields)
+
+
+def _for_type(joint: JsonObject, kind: object) -> JsonObject:
+    """A change of type drops the values that the new one lacks."""
+    lacking = [to_camel(field) for field in foreign_joint_fields(str(kind or "hinge"))]
+    return {field: value for field, value in joint.items() if field not in lacking}
 
 
 def _check_fields(name: str, fields: JsonObject) -> None:

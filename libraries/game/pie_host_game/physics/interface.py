@@ -12,6 +12,8 @@ from pie_contracts import Vector3
 Quaternion = tuple[float, float, float, float]
 """x, y, z, w."""
 
+Pose = tuple[Vector3, Quaternion]
+
 BodyKind = Literal["character", "dynamic", "kinematic", "static"]
 """A character is kinematic too. Those two kinds report touching any body; the others, only if one is dynamic."""
 
@@ -69,6 +71,27 @@ class Dynamics(NamedTuple):
     lock_rotation: bool
 
 
+class Drive(NamedTuple):
+    """A spring that pulls towards `target`, or with a `max_force`, a motor. Angles are radians."""
+
+    target: float = 0
+    stiffness: float = 0
+    damping: float = 0
+    speed: float = 0
+    max_force: float = 0
+
+
+class JointPlan(NamedTuple):
+    """A hinge turns about the x axis of its frames, and a slider goes along it. A spring's target is its length."""
+
+    kind: Literal["hinge", "slider", "spring", "fixed"]
+    frames: tuple[Pose, Pose]
+    """Relative to its own body, and to the other."""
+    limits: tuple[float, float] | None
+    drive: Drive | None
+    collides: bool
+
+
 class Solids(Protocol):
     """Queries of some of the colliders, and never of triggers. They see every change so far, but for `move_body`."""
 
@@ -111,6 +134,11 @@ class PhysicsWorld(Protocol):
         """Relative to its body."""
 
     def remove_collider(self, collider: int, /) -> None: ...
+
+    def add_joint(self, joint: str, body: str, other: str | None, plan: JointPlan, /) -> None:
+        """With no `other`, to the world. It is removed before either body is. Adding or removing it wakes them."""
+
+    def remove_joint(self, joint: str, /) -> None: ...
 
     def set_gravity(self, gravity: Vector3, /) -> None:
         """It wakes every body."""

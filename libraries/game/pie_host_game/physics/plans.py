@@ -28,8 +28,8 @@ def owner_of(scene: Scene, item: SceneObject) -> str:
     return next((above.id for above in scene.lineage(item) if moving_kind(above)), item.id)
 
 
-def plan_for(scene: Scene, root: SceneObject) -> BodyPlan | None:
-    """None unless it is the root of a body."""
+def plan_for(scene: Scene, root: SceneObject, *, is_jointed: bool = False) -> BodyPlan | None:
+    """None unless it is the root of a body. A joint needs one, even of an object that is not solid."""
     lineage = list(scene.lineage(root))
     if not all(item.active for item in lineage) or owner_of(scene, root) != root.id:
         return None
@@ -43,7 +43,7 @@ def plan_for(scene: Scene, root: SceneObject) -> BodyPlan | None:
     elif kind in ("dynamic", "kinematic") and not own:
         meshes = [root] if root.components.mesh else members
         colliders = {item.id: _FITTED_TO_MESH for item in meshes if item.components.mesh}
-    if not (kind or colliders):
+    if not (kind or colliders or is_jointed):
         return None
     placed_by = frozenset(item.id for item in lineage)
     shaped_by = frozenset(it.id for key in colliders.keys() - placed_by for it in scene.lineage(scene.objects[key]))

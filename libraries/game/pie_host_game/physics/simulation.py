@@ -11,6 +11,7 @@ from pie_host_game.physics.body import Body, ColliderOwner, DynamicBody, Kinemat
 from pie_host_game.physics.character_controller import CharacterBody
 from pie_host_game.physics.contacts import ContactTracker
 from pie_host_game.physics.interface import MAX_REACH, PhysicsWorld, Solids
+from pie_host_game.physics.joints import Joints
 from pie_host_game.physics.placement import ParentSpace, parent_space
 from pie_host_game.physics.plans import BodyPlan, owner_of, plan_for
 from pie_host_game.poses import Poses
@@ -38,6 +39,7 @@ class Physics:
         self.contacts = ContactTracker(self._context)
         self._gravity: Vector3 | None = None
         self._bodies: dict[str, Body] = {}
+        self._joints = Joints(self._context, self._bodies, notify)
         self._characters: dict[str, CharacterBody] = {}
         self._driven: dict[str, KinematicBody] = {}
         """The kinematic bodies that have a velocity."""
@@ -75,11 +77,15 @@ class Physics:
         scene, seen = self._context.poses.scene, set[str]()
         for key in ids:
             self._to_plan.update(self._dependents.get(key, ()))
-            if key in scene.objects and key not in seen:
+            if key not in scene.objects:
+                self._joints.edited(key, None)
+            elif key not in seen:
                 branch = scene.subtree(scene.objects[key])
                 seen.update(item.id for item in branch)
                 self._to_plan.update(owner_of(scene, item) for item in branch)
                 self._to_plan.update(item.id for item in branch if item.id in self._plans)
+                for item in branch:
+                    self._joints.edited(item.id, item)
 
     def step(self, frame: int, controls: Controls, gravity: Vector3) -> list[WorldEvent]:
         context = self._context
@@ -133,8 +139,10 @@ class Physics:
 
     def catch_up(self) -> None:
         """Take in what others have done to the scene."""
-        if not (self._to_follow or self._to_plan or self._to_refit):
+        if not (self._to_follow or self._to_plan or self._to_refit or self._joints.is_behind):
             return
+        if self._joints.is_behind:
+            self._to_plan |= self._joints.plan()
         replanned, refitted = self._to_plan, self._to_plan | self._to_refit
         keys, poses = self._to_follow | refitted, self._context.poses
         self._to_plan, self._to_refit, self._to_follow = set(), set(), set()
@@ -161,6 +169,8 @@ class Physics:
                     self._driven[key] = body
                 else:
                     self._driven.pop(key, None)
+        if self._joints.is_behind:
+            self._joints.join()
 
     def _replan(self, key: str) -> None:
         scene = self._context.poses.scene
@@ -171,7 +181,8 @@ class Physics:
                     self._carriers.remove(each)
                 elif not self._dependents[each]:
                     del self._dependents[each]
-        plan = plan_for(scene, scene.objects[key]) if key in scene.objects else None
+        is_jointed = key in self._joints.dependents
+        plan = plan_for(scene, scene.objects[key], is_jointed=is_jointed) if key in scene.objects else None
         if body := self._bodies.get(key):
             if plan and plan.kind == body.plan.kind:
                 body.plan = plan
@@ -190,6 +201,7 @@ class Physics:
             self._dynamic[key] = body
         elif isinstance(body, CharacterBody):
             self._characters[key] = body
+        self._joints.body_changes(key)
         return body
 
     def _remove(self, body: Body) -> None:
@@ -200,6 +212,7 @@ class Physics:
         self._dynamic.pop(body.id, None)
         self._awake.discard(body.id)
         self._asleep.discard(body.id)
+        self._joints.body_changes(body.id)
         body.remove()
 
     def _leave_out(self, body: Body) -> None:
