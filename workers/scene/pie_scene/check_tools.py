@@ -50,7 +50,7 @@ class CheckTools:
     async def scene_path(self, args: FindPath, call: Call) -> FoundPath:
         """Can the player, or another character, walk and jump from here to there? Gives the route, or what blocks it.
 
-        Pathfinding, for when a player is stuck or blocked, or can't reach or get past something, or to see if a level is
+        Pathfinding, for when a player is stuck or blocked, or can't reach or get past a place, or to see if a level is
         winnable. It names the obstacle: a wall, an invisible wall or barrier, a gap too wide or a platform too high.
         """
         world = self._state.world(call)
