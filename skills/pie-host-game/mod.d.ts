@@ -92,6 +92,9 @@ interface Handle extends ObjectName {
    *  does not start the clip again. With `loop: false`, it resolves when the clip ends or gives way to another. */
   play(clip: string | null, options?: PlayOptions): Promise<void>;
   duplicate(fields?: ObjectFields): Promise<Handle>;
+  /** Fires particles once, from where it is. They outlive it, so `destroy()` may follow. What the options leave out is
+   *  as its `particles` component has it; with none, 30 of its colour pop all round. */
+  burst(options?: number | BurstOptions): Promise<void>;
   destroy(): Promise<void>;
 }
 
@@ -119,6 +122,25 @@ interface PlayOptions {
   restart?: boolean;
   /** Sets the animator's `auto`. False keeps it from going back to idle and walk, as after a death. */
   auto?: boolean;
+}
+
+/** `count`, and the fields of the `particles` component. */
+interface BurstOptions {
+  count?: number;
+  /** Seconds. */
+  lifetime?: number;
+  speed?: number;
+  /** Degrees from the object's +Y. 180 is all round. */
+  spread?: number;
+  /** Downwards: 9.8 falls. */
+  gravity?: number;
+  /** The box that they start in. */
+  area?: Triple;
+  size?: number;
+  endSize?: number;
+  color?: string | number[];
+  endColor?: string | number[];
+  seed?: number;
 }
 
 interface ModApi {

@@ -66,10 +66,11 @@ def chromium(*flags):
 
 
 @contextlib.contextmanager
-def workbench(browser, host, *, signed_in=True, webgl=False, **options):
+def workbench(browser, host, *, signed_in=True, webgl=False, script=None, **options):
     """A page with storage of its own. It fails on a page error, a breach of the CSP or a request to another origin.
 
-    Drawing in software takes most of a test's time, so the page has WebGL only if asked.
+    Drawing in software takes most of a test's time, so the page has WebGL only if asked. A `script` runs before
+    the page's own.
     """
     faults = []
 
@@ -86,6 +87,8 @@ def workbench(browser, host, *, signed_in=True, webgl=False, **options):
         context.set_default_timeout(PATIENCE_MS)
         if not webgl:
             context.add_init_script(_NO_WEBGL)
+        if script:
+            context.add_init_script(script)
         page = context.new_page()
         page.on("pageerror", lambda error: faults.append(error.stack or error.message))
         page.on("request", check_request)

@@ -116,9 +116,7 @@ class Material(Component):
     metallic: Fraction | None = None
     roughness: Fraction | None = None
     emissive: HexColor | None = Field(default=None, description="The colour that it glows with.")
-    texture: str | None = Field(
-        default=None, min_length=1, max_length=1000, description="On a primitive: an image's path. `color` tints it."
-    )
+    texture: ImagePath | None = Field(default=None, description="On a primitive: an image's path. `color` tints it.")
     tile_size: Length | None = Field(
         default=None,
         description="Metres that one copy covers, at any scale. Unset: 1, but a quad fits it once.",
@@ -236,6 +234,7 @@ class Particles(Component):
     color: HexColor = "#ffffff"
     end_color: HexColor | None = Field(default=None, description="At the end of its life, when it also fades out.")
     seed: int = Field(default=0, ge=0, lt=2**31, description="Another gives another pattern.")
+    one_off: bool = Field(default=False, description="For api.spawn: it bursts, and its object is then destroyed.")
     started_at: int | None = Field(default=None, ge=0, description="The game sets this: the frame when it began.")
 
     @property

@@ -155,6 +155,8 @@ def _component(name: str, fields: JsonObject | None) -> JsonObject | None:
 def _component_value(name: str, field: str, value: object) -> object:
     if field in _COLOR_FIELDS[name] and value is not None:
         return to_hex(value, f"components.{name}.{field}")
+    if (name, field) == ("material", "tiling") and isinstance(value, int | float):
+        return [value, value]
     if isinstance(value, dict) and value and value.keys() == set(axes := "xyz"[: len(value)]):
         return [value[axis] for axis in axes]
     return value

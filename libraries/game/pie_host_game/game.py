@@ -13,6 +13,7 @@ from pie_host_game.cameras.following import FollowCameras
 from pie_host_game.input.controls import Controls
 from pie_host_game.input.player_input import PlayerInput
 from pie_host_game.missing_objects import MissingObjects
+from pie_host_game.particles import Emitters
 from pie_host_game.physics.interface import PhysicsWorld
 from pie_host_game.physics.simulation import Physics
 from pie_host_game.poses import Poses, WatchList
@@ -49,6 +50,9 @@ class Game:
         """None until the copy has a camera that follows."""
         self.animators: Animators | None = None
         """None until the copy has an animator."""
+        self.emitters: Emitters | None = None
+        """None until an edit has touched an object with particles."""
+        self.frame = 0
         self.paused = False
         """By `api.pause`. Frames and input go on, and all else stands still."""
         self.poses = Poses(scene)
@@ -80,6 +84,9 @@ class Game:
         scene = self.poses.flush(reach)
         with scene.transaction() as changes:
             result = edit(scene, changes)
+            if any(after and after.components.particles for _, after in changes.values()):
+                self.emitters = self.emitters or Emitters()
+                self.emitters.start(scene, changes, self.frame)
         self.poses.changed(changes)
         self.poses.edited(changes)
         if self.missing:
@@ -121,6 +128,9 @@ class Game:
 
     def step(self, frame: int) -> list[WorldEvent]:
         events = self.input.advance(self, frame)
+        self.frame = frame
+        if self.emitters and (ended := self.emitters.ended(frame)):  # Particles go on through a pause.
+            self.change(lambda scene, _: _destroy(scene, ended), ended)
         if self.paused:  # Input goes above this line, and whatever moves goes below it.
             return events
         if self.animators:
@@ -148,6 +158,10 @@ class Game:
     def _report(self, message: str) -> None:
         self.notices.append(message)
         self._notify(message)
+
+
+def _destroy(scene: Scene, keys: list[str]) -> None:
+    scene.put({item.id: None for key in keys if key in scene.objects for item in scene.subtree(scene.objects[key])})
 
 
 def _is_physical(item: SceneObject) -> bool:

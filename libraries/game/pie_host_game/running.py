@@ -112,6 +112,7 @@ class RunningGame:
         self._mods_task.cancel()
         self.trees.clear()
         earlier, self.game, self.loads = self.mods, self._game_of(scene), self.loads + 1
+        self.game.frame = self.frames.clock.frame
         self.frames.change_level(level, self.game)
         self.sounds.enter(self.game)
         self._actions.enter_level()

@@ -11,6 +11,19 @@ from pie_contracts.world.scene import ComponentEdits
 from pie_host_world.component_guide import guide_to
 from pie_host_world.scene import shared_components
 
+_OTHER_NAMES = {
+    "material": {"map": "texture", "image": "texture", "repeat": "tiling", "textureScale": "tileSize"},
+    "environment": {
+        "sky": "skyColor",
+        "background": "skyColor",
+        "ambient": "ambientIntensity",
+        "fog": "fogFar",
+        "fogDensity": "fogFar",
+        "fogStart": "fogNear",
+        "fogEnd": "fogFar",
+    },
+    "particles": {"count": "burst", "startColor": "color", "startSize": "size", "emitting": "enabled"},
+}
 _IMPORTED = ("skin", "source")
 _FIELDS = {name: [to_camel(field) for field in kind.model_fields] for name, kind in SETTABLE.items()}
 
@@ -36,6 +49,10 @@ def edited(components: Components, edits: ComponentEdits) -> Components:
         values["rigidBody"] = {}
     if "mesh" in edits and "index" not in values.get("mesh", {}):
         values.pop("skin", None)
+    if "index" in values.get("mesh", {}) and (edits.get("material") or {}).get("texture"):
+        raise invalid_edit(
+            "components.material.texture is for primitives. An imported mesh keeps its own; `color` tints it."
+        )
     try:
         return shared_components(values)
     except ValidationError as error:
@@ -88,8 +105,15 @@ def _for_type(joint: JsonObject, kind: object) -> JsonObject:
 def _check_fields(name: str, fields: JsonObject) -> None:
     for field in fields:
         if field not in (known := _FIELDS[name]):
-            problem = f'components.{name}: there is no field "{field[:100]}".{did_you_mean(field, known)}'
+            problem = f'components.{name}: there is no field "{field[:100]}".{_hint(name, field, known)}'
             raise invalid_edit(f"{problem}\n{guide_to(name)}")
+
+
+def _hint(name: str, field: str, known: list[str]) -> str:
+    """Models guess at the names that other engines use."""
+    if "shadow" in field.lower() and name in ("mesh", "material", "light"):
+        return f" Use {'light' if name == 'light' else 'material'}.shadows."
+    return f" Use `{meant}`." if (meant := _OTHER_NAMES.get(name, {}).get(field)) else did_you_mean(field, known)
 
 
 def _without_nulls(fields: JsonObject) -> JsonObject:

@@ -77,6 +77,8 @@ def _component(item: SceneObject, name: ComponentName) -> str:
             return f"{name} disabled"
         case Mesh(primitive=str(primitive)):
             return f"shape {primitive}"
+        case Material(color=color, texture=str(texture)):
+            return f"texture {texture}" + (f" tinted {color}" if color else "")
         case Material(color=str(color)):
             return f"colour {color}"
         case Camera(projection=projection):

@@ -236,7 +236,9 @@ class SceneTools:
         """Import a glTF model from its bytes."""
         from pie_scene.assets.import_export import load_upload
 
-        return await self._import(call, lambda: load_upload(args.name, args.data), partial(_place, None))
+        return await self._import(
+            call, lambda: load_upload(args.name, args.data, self._state.project), partial(_place, None)
+        )
 
     @tool(kind="rpc", read_only=True, summed=True)
     async def scene_asset(self, args: ReadAsset, call: Call) -> AssetPart:
@@ -269,7 +271,7 @@ class SceneTools:
 
         world = self._state.world(call)
         objects = list((await world.scene()).objects.values())
-        result, data = await trio.to_thread.run_sync(export_scene, self._state.project, objects, args.path)
+        result, data = await trio.to_thread.run_sync(export_scene, self._state.project, objects, args.path, call.stamp)
         await confirm_write(self._state.project, args.path, call)
         await self._write(call, Path(result.path), data, result)
         return world.with_notices(result)

@@ -46,7 +46,7 @@ namespace PieHost
             ["provides"] = Json.Array(Handlers.Keys),
             ["lacks"] = Json.Array(
                 "components.text", "components.button", "components.bar", "components.image",
-                "components.animator", "components.morph",
+                "components.animator", "components.morph", "components.environment", "components.particles",
                 "prefabs", "frames.events", "ids that outlast closing the scene"),
             ["risks"] = new Json { ["scene_runtime"] = "high" },
             ["epoch"] = engine.Epoch,

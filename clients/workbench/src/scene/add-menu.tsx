@@ -17,6 +17,8 @@ const NEW: [string, keyof typeof ICONS, object, number][] = [
   ["Sun", "sun", { name: "Sun", rotation: [-50, -30, 0], components: { light: { type: "directional" } } }, 5],
   ["Lamp", "light", { name: "Lamp", components: { light: { intensity: 9 } } }, 3],
   ["Camera", "camera", { name: "Camera", components: { camera: {} } }, 1.6],
+  ["Environment", "environment", { name: "Environment", components: { environment: {} } }, 0],
+  ["Particles", "particles", { name: "Particles", components: { particles: {} } }, 0],
   ["Screen text", "text", { name: "Text", components: { text: { text: "Text" } } }, 0],
   ["Button", "button", { name: "Button", components: { button: {} } }, 0],
   ["Bar", "bar", { name: "Bar", components: { bar: { value: 0.7 } } }, 0],

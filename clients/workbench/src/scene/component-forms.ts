@@ -31,6 +31,7 @@ const number = (usual?: number, step?: number): Field => ({ kind: "number", usua
 const choice = (...choices: string[]): Field => ({ kind: "choice", choices });
 const only = (when: Field["when"], field: Field): Field => ({ ...field, when });
 const SWITCH: Field = { kind: "switch" };
+const ON: Field = { kind: "switch", usual: true };
 const COLOR: Field = { kind: "color" };
 const WHITE: Field = { kind: "color", usual: "#ffffff" };
 const ZERO: Field = { kind: "vector", usual: [0, 0, 0] };
@@ -56,7 +57,20 @@ export const FORMS: Record<string, Form> = {
     start: { primitive: "cube" },
     fields: { primitive: { kind: "choice", choices: PRIMITIVES, when: (mesh) => mesh.index === undefined } },
   },
-  material: { title: "Material", fields: { color: COLOR, metallic: number(), roughness: number(), emissive: COLOR } },
+  material: {
+    title: "Material",
+    fields: {
+      color: COLOR,
+      metallic: number(),
+      roughness: number(),
+      emissive: COLOR,
+      texture: { kind: "text" },
+      tileSize: only((material) => !!material.texture && !material.tiling, number()),
+      tiling: only((material) => !!material.texture, { kind: "vector", usual: [1, 1], optional: true }),
+      unlit: SWITCH,
+      shadows: ON,
+    },
+  },
   light: {
     title: "Light",
     fields: {
@@ -66,6 +80,38 @@ export const FORMS: Record<string, Form> = {
       range: only((light) => light.type !== "directional", number(undefined, 1)),
       innerAngle: only(isSpot, number(0, 1)),
       outerAngle: only(isSpot, number(45, 1)),
+      shadows: ON,
+    },
+  },
+  environment: {
+    title: "Environment",
+    fields: {
+      skyColor: COLOR,
+      horizonColor: COLOR,
+      groundColor: COLOR,
+      ambientColor: COLOR,
+      ambientIntensity: number(),
+      fogColor: COLOR,
+      fogNear: number(undefined, 1),
+      fogFar: number(undefined, 5),
+      shadows: ON,
+    },
+  },
+  particles: {
+    title: "Particles",
+    fields: {
+      rate: number(undefined, 5),
+      burst: number(undefined, 5),
+      lifetime: number(1.5),
+      speed: number(2),
+      spread: number(25, 5),
+      gravity: number(0),
+      area: ZERO,
+      size: number(0.25, 0.05),
+      endSize: number(undefined, 0.05),
+      color: WHITE,
+      endColor: COLOR,
+      seed: number(0, 1),
     },
   },
   camera: {

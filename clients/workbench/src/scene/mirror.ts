@@ -13,6 +13,8 @@ export class Mirror {
   readonly level = signal<string | undefined>(undefined);
   /** The same, but it stays while there is no scene, so it changes only when another level is opened. */
   readonly lastLevel = signal<string | undefined>(undefined);
+  /** Of the running game that it is a copy of, or else 0. */
+  readonly frame = signal(0);
 
   /** More pages are to come. Nobody is told of a change until they have. */
   loading = false;
@@ -84,6 +86,7 @@ export class Mirror {
       if (!update.more) {
         for (const id of this.unconfirmed ?? NONE) this.put(id, undefined);
         this.unconfirmed = undefined;
+        this.frame.value = update.frame ?? 0;
         this.level.value = this.lastLevel.value = update.level;
       }
       this.tell();

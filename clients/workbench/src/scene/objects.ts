@@ -17,6 +17,11 @@ export interface MaterialValues extends Switchable {
   metallic?: number;
   roughness?: number;
   emissive?: string;
+  texture?: string;
+  tileSize?: number;
+  tiling?: readonly [number, number];
+  unlit?: boolean;
+  shadows?: boolean;
 }
 
 export interface LightValues extends Switchable {
@@ -26,6 +31,35 @@ export interface LightValues extends Switchable {
   range?: number;
   innerAngle?: number;
   outerAngle?: number;
+  shadows?: boolean;
+}
+
+export interface EnvironmentValues extends Switchable {
+  skyColor?: string;
+  horizonColor?: string;
+  groundColor?: string;
+  ambientColor?: string;
+  ambientIntensity?: number;
+  fogColor?: string;
+  fogNear?: number;
+  fogFar?: number;
+  shadows?: boolean;
+}
+
+export interface ParticleValues extends Switchable {
+  rate?: number;
+  burst?: number;
+  lifetime?: number;
+  speed?: number;
+  spread?: number;
+  gravity?: number;
+  area?: Triple;
+  size?: number;
+  endSize?: number;
+  color?: string;
+  endColor?: string;
+  seed?: number;
+  startedAt?: number;
 }
 
 export interface CameraValues extends Switchable {
@@ -45,6 +79,8 @@ export interface Components extends ScreenComponents {
   light?: LightValues;
   camera?: CameraValues;
   morph?: Switchable & { weights?: number[] };
+  environment?: EnvironmentValues;
+  particles?: ParticleValues;
   skin?: { index: number; joints: string[] };
   source?: { asset: string; node?: number };
 }
@@ -75,6 +111,7 @@ export interface SceneUpdate extends SoundNews {
   cursor: string;
   reset?: boolean;
   more?: boolean;
+  frame?: number;
   objects?: WatchedObject[];
   moved?: Record<string, [...Triple, ...Triple, ...Triple]>;
   removed?: string[];
@@ -108,12 +145,15 @@ export function byAge(a: SceneObject, b: SceneObject): number {
   return a.order - b.order || (a.name < b.name ? -1 : a.name > b.name ? 1 : 0);
 }
 
-export type Kind = "camera" | "light" | "text" | "button" | "bar" | "image" | "mesh" | "model" | "group";
+export type Kind =
+  "camera" | "light" | "text" | "button" | "bar" | "image" | "mesh" | "environment" | "particles" | "model" | "group";
 
 export function kindOf({ components: has }: SceneObject): Kind {
   if (has.camera) return "camera";
   if (has.light) return "light";
   if (has.mesh) return "mesh";
+  if (has.environment) return "environment";
+  if (has.particles) return "particles";
   if (has.button) return "button";
   if (has.bar) return "bar";
   if (has.image) return "image";

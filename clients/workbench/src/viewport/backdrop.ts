@@ -1,11 +1,16 @@
-import { type Camera, Color, Matrix4, Mesh, PlaneGeometry, ShaderMaterial, type ShaderMaterialParameters } from "three";
+import { type Camera, Matrix4, Mesh, PlaneGeometry, ShaderMaterial, type ShaderMaterialParameters } from "three";
+import { atmosphere } from "./atmosphere";
+
+export const COVER = "varying vec2 place; void main() { place = uv; gl_Position = vec4(position.xy, 0.0, 1.0); }";
 
 const RAYS = `
   uniform mat4 unproject;
   varying vec3 start;
   varying vec3 ray;
+  varying float upScreen;
   vec3 at(float depth) { vec4 point = unproject * vec4(position.xy, depth, 1.0); return point.xyz / point.w; }
   void main() {
+    upScreen = position.y;
     start = at(-1.0);
     ray = at(0.0) - start;
     gl_Position = vec4(position.xy, 1.0, 1.0);
@@ -14,10 +19,10 @@ const RAYS = `
 const SKY = `
   uniform vec3 zenith, horizon, nadir;
   varying vec3 ray;
+  varying float upScreen;
   void main() {
-    float height = normalize(ray).y;
+    float height = isOrthographic ? upScreen / 8.0 - 0.2 : normalize(ray).y;
     gl_FragColor = vec4(mix(horizon, height > 0.0 ? zenith : nadir, 1.0 - exp(-3.2 * abs(height))), 1.0);
-    #include <colorspace_fragment>
   }`;
 
 const GRID = `
@@ -46,7 +51,7 @@ const GRID = `
     // It is pushed back a little, so that a floor at the same height hides it cleanly.
     vec4 clip = project * vec4(offset * 1.004, 1.0);
     gl_FragDepth = 0.5 + 0.5 * clip.z / clip.w;
-    gl_FragColor = vec4(color, alpha);
+    gl_FragColor = sRGBTransferEOTF(vec4(color, alpha));
   }`;
 
 export function screenQuad(parameters: ShaderMaterialParameters): Mesh<PlaneGeometry, ShaderMaterial> {
@@ -61,9 +66,7 @@ export class Backdrop {
     project: { value: new Matrix4() },
     unproject: { value: new Matrix4() },
     reach: { value: 1 },
-    zenith: { value: new Color("#5c96dc") },
-    horizon: { value: new Color("#dbe7f3") },
-    nadir: { value: new Color("#8796ab") },
+    ...atmosphere,
   };
   readonly sky = screenQuad({ uniforms: this.uniforms, vertexShader: RAYS, fragmentShader: SKY });
   readonly grid = screenQuad({ uniforms: this.uniforms, vertexShader: RAYS, fragmentShader: GRID, transparent: true });

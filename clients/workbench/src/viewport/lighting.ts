@@ -1,10 +1,21 @@
-import { DirectionalLight, Group, MathUtils, PointLight, Sphere, SpotLight, Vector3 } from "three";
-import type { LightValues } from "../scene/objects";
-import { ambient, setHex } from "./materials";
+import {
+  type Camera,
+  DirectionalLight,
+  Group,
+  MathUtils,
+  PerspectiveCamera,
+  PointLight,
+  Sphere,
+  SpotLight,
+  Vector3,
+} from "three";
+import { SunLight } from "three/addons/lights/SunLight.js";
+import type { EnvironmentValues, LightValues } from "../scene/objects";
+import { atmosphere, setAmbient, setHex } from "./atmosphere";
 import { quality } from "./quality";
 import type { Placed } from "./transforms";
 
-type Lamp = DirectionalLight | PointLight | SpotLight;
+type Lamp = DirectionalLight | SunLight | PointLight | SpotLight;
 
 interface Source {
   values: LightValues;
@@ -17,16 +28,16 @@ const MAX_SHADOWED = 4;
 const SUN_MAP = quality.shadowPixels;
 const LAMP_MAP = SUN_MAP / 4;
 const LAMP_REACH = 200;
+/** Metres from a game's camera, at least. */
+const SUN_REACH = 80;
 
-// A screenshot's default lights turn with its view. These stay where those are for the three-quarter view.
-const STUDIO: Source[] = [
-  sun("#fffcf6", 0.74, new Vector3(0.236, -0.76, -0.605)),
-  sun("#f6f9ff", 0.2, new Vector3(-0.78, -0.39, -0.6)),
-];
+// The default key light. For the user's own camera, it is where a screenshot's is for the three-quarter view.
+const KEY_WHEN_FRAMED = key(new Vector3(0.236, -0.76, -0.605));
+const KEY_IN_GAME = key(new Vector3(0.52, -0.76, -0.39));
 
-function sun(color: string, intensity: number, direction: Vector3): Source {
+function key(direction: Vector3): Source {
   return {
-    values: { type: "directional", color, intensity },
+    values: { type: "directional", color: "#fffcf6", intensity: 0.74 },
     position: new Vector3(),
     direction: direction.normalize(),
   };
@@ -37,16 +48,23 @@ export class Lighting {
   readonly root = new Group();
   private readonly lamps: Lamp[] = [];
   private readonly covered = new Sphere();
+  private gameView = "";
 
   /** `focus` is what the camera is looking at. Returns whether the shadows must be drawn again because of that. */
-  update(lights: Placed[], focus: Sphere): boolean {
-    const moved = this.cover(focus);
+  update(lights: Placed[], environment: EnvironmentValues, focus: Sphere, gameCamera: Camera | undefined): boolean {
+    const gameView = `${gameCamera?.projectionMatrix.elements}`;
+    const moved = this.cover(focus) || gameView !== this.gameView;
+    this.gameView = gameView;
     const daylight = lights.some((each) => each.item.components.light?.type === "directional");
-    ambient.value = !lights.length ? 1 : daylight ? 0.8 : 0.35;
-    const sources = lights.length ? this.strongest(lights.map(sourceOf)) : STUDIO;
+    setAmbient(environment, !lights.length ? 1 : daylight ? 0.8 : 0.35);
+    const backlit = (1 - (gameCamera?.matrixWorld.elements[0] ?? 1)) / 2;
+    setHex(atmosphere.fill.value, "#f6f9ff").multiplyScalar(lights.length ? 0 : 0.2 + 0.4 * backlit);
+    const sources = lights.length ? this.strongest(lights.map(sourceOf)) : [gameCamera ? KEY_IN_GAME : KEY_WHEN_FRAMED];
     for (const lamp of this.lamps.splice(sources.length)) discard(lamp);
+    let shadowed = environment.shadows === false ? MAX_SHADOWED : 0;
     sources.forEach((source, at) => {
-      this.aim(this.lampAt(at, source.values), source, at < (lights.length ? MAX_SHADOWED : 1));
+      const casts = source.values.shadows !== false && shadowed++ < MAX_SHADOWED;
+      this.aim(this.lampAt(at, source.values, gameCamera instanceof PerspectiveCamera), source, casts);
     });
     return moved;
   }
@@ -69,8 +87,9 @@ export class Lighting {
     return sources.sort((a, b) => effect(b) - effect(a)).slice(0, MAX_LIGHTS);
   }
 
-  private lampAt(at: number, { type = "point" }: LightValues): Lamp {
-    const Kind = { directional: DirectionalLight, point: PointLight, spot: SpotLight }[type];
+  /** A game that `seesFar` needs shadows from its feet to the distance, and a SunLight has a map for each. */
+  private lampAt(at: number, { type = "point" }: LightValues, seesFar: boolean): Lamp {
+    const Kind = { directional: seesFar ? SunLight : DirectionalLight, point: PointLight, spot: SpotLight }[type];
     const old = this.lamps[at];
     if (old instanceof Kind) return old;
     if (old) discard(old);
@@ -84,9 +103,15 @@ export class Lighting {
 
   private aim(lamp: Lamp, { values, position, direction }: Source, casts: boolean): void {
     setHex(lamp.color, values.color ?? "#ffffff");
-    lamp.intensity = (values.intensity ?? 1) * Math.PI;
+    lamp.intensity = values.intensity ?? 1;
     lamp.castShadow = casts;
-    if (lamp instanceof DirectionalLight) {
+    if (lamp instanceof SunLight) {
+      const reach = Math.max(SUN_REACH, 3 * this.covered.radius);
+      lamp.position.copy(direction).negate();
+      lamp.shadow.camera.far = reach;
+      lamp.shadow.normalBias = (1.7 * reach) / SUN_MAP;
+      lamp.shadow.bias = -0.3 / SUN_MAP;
+    } else if (lamp instanceof DirectionalLight) {
       const { center, radius } = this.covered;
       lamp.position.copy(center).addScaledVector(direction, -4 * radius);
       Object.assign(lamp.shadow.camera, { left: -radius, right: radius, top: radius, bottom: -radius });
@@ -104,7 +129,7 @@ export class Lighting {
       lamp.angle = Math.min(outer, 89) * MathUtils.DEG2RAD;
       lamp.penumbra = 1 - (values.innerAngle ?? 0) / outer;
     }
-    if (!(lamp instanceof PointLight)) {
+    if ("target" in lamp) {
       lamp.target.position.copy(lamp.position).add(direction);
       lamp.target.updateMatrixWorld();
     }

@@ -114,10 +114,10 @@ export class MeshSet {
     const inverseBinds = this.shapes.inverseBindsOf(placed.item);
     const entry: ObjectMeshes = { placed, components, shapes, mirrored, rigid: [], bendable: [] };
     for (const shape of shapes) {
-      const color = tintOf(shape.material, values, new Color());
+      const color = tintOf(shape, values, new Color());
       const skin = inverseBinds && shape.geometry.hasAttribute("skinWeight") ? components.skin : undefined;
       if (skin || Object.keys(shape.geometry.morphAttributes).length) {
-        const material = materialFor(shape.material, values);
+        const material = materialFor(shape, values);
         const skinned = skin && inverseBinds && skinnedMesh(shape, material, inverseBinds);
         const mesh = skinned ?? new Mesh(shape.geometry, material);
         Object.assign(mesh, { frustumCulled: false, matrixAutoUpdate: false, receiveShadow: true });
@@ -129,9 +129,8 @@ export class MeshSet {
         entry.bendable.push(mesh);
         continue;
       }
-      const key = `${shape.geometry.id}/${shape.material.uuid}/${mirrored}/${materialKey(values)}`;
-      const batch =
-        this.batches.get(key) ?? new Batch(this.root, shape.geometry, materialFor(shape.material, values), mirrored);
+      const key = `${shape.geometry.id}/${shape.material.uuid}/${shape.picture?.texture.id}/${mirrored}/${materialKey(values)}`;
+      const batch = this.batches.get(key) ?? new Batch(this.root, shape.geometry, materialFor(shape, values), mirrored);
       this.batches.set(key, batch);
       entry.rigid.push({ shape, key, batch, color });
     }

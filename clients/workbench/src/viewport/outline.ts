@@ -8,12 +8,10 @@ import {
   type WebGLRenderer,
   WebGLRenderTarget,
 } from "three";
-import { screenQuad } from "./backdrop";
+import { COVER, screenQuad } from "./backdrop";
 import type { MeshSet } from "./mesh-set";
 
 const WIDTH_PIXELS = 2;
-
-const COVER = "varying vec2 place; void main() { place = uv; gl_Position = vec4(position.xy, 0.0, 1.0); }";
 
 const EDGE = `
   uniform sampler2D silhouette;

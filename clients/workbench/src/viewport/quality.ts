@@ -9,5 +9,5 @@ function drawsInSoftware(): boolean {
 }
 
 export const quality = drawsInSoftware()
-  ? { antialias: false, segments: 16, shadowPixels: 1024, pixelRatio: 1, pixelRatioInMotion: 0.5 }
-  : { antialias: true, segments: 32, shadowPixels: 2048, pixelRatio: 2, pixelRatioInMotion: 2 };
+  ? { antialias: false, anisotropy: 1, segments: 16, shadowPixels: 1024, pixelRatio: 1, pixelRatioInMotion: 0.5 }
+  : { antialias: true, anisotropy: 4, segments: 32, shadowPixels: 2048, pixelRatio: 2, pixelRatioInMotion: 2 };

@@ -1,8 +1,11 @@
 import { type Camera, Color, Scene, type Sphere, Vector2, WebGLRenderer } from "three";
+import type { CameraValues } from "../scene/objects";
+import { setHex, setSkyAndFog } from "./atmosphere";
 import { Backdrop } from "./backdrop";
 import { Lighting } from "./lighting";
-import { setHex } from "./materials";
+import { LinearBuffer } from "./linear-buffer";
 import { Outline } from "./outline";
+import { Particles } from "./particles";
 import { quality } from "./quality";
 import type { SceneGraph } from "./scene-graph";
 
@@ -13,19 +16,23 @@ export interface RenderOptions {
   inMotion: boolean;
   camera: Camera;
   focus: Sphere;
-  /** Instead of the sky. */
-  background?: string;
+  /** The game camera's component. Without one, the camera is the user's own. */
+  lens?: CameraValues;
+  /** Of the game, for its particles. */
+  frame: number;
   grid: boolean;
   /** It is drawn over all else. */
   overlay?: Scene;
 }
 
-/** Renders one frame of the scene graph, with its lights, sky, grid and selection outline. */
+/** Renders one frame of the scene graph, with its lights, particles, sky, grid and selection outline. */
 export class Renderer {
   private readonly webgl: WebGLRenderer;
   private readonly scene = new Scene();
   private readonly backdrop = new Backdrop();
   private readonly lighting = new Lighting();
+  private readonly particles = new Particles();
+  private readonly buffer = new LinearBuffer();
   private readonly outline: Outline;
 
   /** Throws if the browser has no WebGL 2. */
@@ -37,7 +44,7 @@ export class Renderer {
     this.webgl.autoClear = false;
     Object.assign(this.webgl.shadowMap, { enabled: true, autoUpdate: false });
     this.outline = new Outline(graph.highlight);
-    this.scene.add(graph.meshes.root, this.lighting.root, this.backdrop.sky, this.backdrop.grid);
+    this.scene.add(graph.meshes.root, this.lighting.root, this.particles.root, this.backdrop.sky, this.backdrop.grid);
   }
 
   /** Shadows are kept from one picture to the next until this is called. */
@@ -46,18 +53,27 @@ export class Renderer {
   }
 
   render(options: RenderOptions): void {
-    const { webgl, backdrop } = this;
-    const { camera, focus, background, grid, overlay } = options;
+    const { webgl, backdrop, graph } = this;
+    const { camera, focus, lens, frame, grid, overlay } = options;
+    const environment = graph.withComponent("environment")[0]?.item.components.environment ?? {};
+    const background = lens?.background;
     this.fit(options);
-    if (this.lighting.update(this.graph.withComponent("light"), focus)) this.invalidateShadows();
+    setSkyAndFog(environment, background, !lens);
+    if (this.lighting.update(graph.withComponent("light"), environment, focus, lens && camera))
+      this.invalidateShadows();
+    this.particles.update(graph.withComponent("particles"), frame);
     backdrop.face(camera, focus.radius);
     backdrop.sky.visible = !background;
     backdrop.grid.visible = grid;
-    webgl.setClearColor(setHex(new Color(), background ?? "#000000"));
-    webgl.clear();
-    webgl.render(this.scene, camera);
+    this.buffer.through(webgl, camera, () => {
+      webgl.setClearColor(setHex(new Color(), background ?? "#000000"));
+      webgl.clear();
+      webgl.render(this.scene, camera);
+    });
     this.outline.render(webgl, camera);
-    if (overlay) webgl.render(overlay, camera);
+    if (!overlay) return;
+    webgl.clearDepth();
+    webgl.render(overlay, camera);
   }
 
   dispose(): void {

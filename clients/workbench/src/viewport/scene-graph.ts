@@ -1,5 +1,6 @@
 import { Box3, Vector3 } from "three";
-import { byAge, ifEnabled } from "../scene/objects";
+import { projectMedia } from "../scene/media";
+import { byAge, ifEnabled, type SceneObject } from "../scene/objects";
 import { mirror } from "../scene/watch";
 import { MeshSet } from "./mesh-set";
 import { Shapes } from "./shapes";
@@ -9,13 +10,14 @@ const SLICE_OBJECTS = 500;
 const SLICE_MS = 12;
 const POINT_SIZE = new Vector3(2, 2, 2);
 
-type ComponentName = "light" | "camera";
+const LISTED = ["light", "camera", "environment", "particles"] as const;
+type ComponentName = (typeof LISTED)[number];
 
 /** The three.js scene for the mirror's objects, updated a slice at a time so that the page stays responsive. */
 export class SceneGraph {
   readonly transforms = new Transforms();
-  readonly shapes = new Shapes((asset, failure) => {
-    if (!failure) this.transforms.invalidate(this.idsFrom((each) => each === asset));
+  readonly shapes = new Shapes(projectMedia, (asset, failure) => {
+    this.transforms.invalidate(this.idsFrom((each) => each === asset));
     this.outline = -1; // An engine renames a model whenever it changes, and the old one can then be freed.
     this.onModel(asset, failure);
   });
@@ -25,6 +27,8 @@ export class SceneGraph {
   private readonly byComponent: Record<ComponentName, Map<string, Placed>> = {
     light: new Map(),
     camera: new Map(),
+    environment: new Map(),
+    particles: new Map(),
   };
   private selected: ReadonlySet<string> = new Set();
   private highlighted: ReadonlySet<string> = new Set();
@@ -53,7 +57,7 @@ export class SceneGraph {
     if (transforms.hasStale) return false;
     this.meshes.finish();
     this.highlight.finish();
-    if (reshaped) this.shapes.keepOnly(new Set([...mirror.objects.values()].map((it) => it.components.source?.asset)));
+    if (reshaped) this.shapes.keepOnly(new Set([...mirror.objects.values()].map(assetOf)));
     this.outline = mirror.outline.peek();
     return true;
   }
@@ -69,9 +73,7 @@ export class SceneGraph {
   }
 
   private idsFrom(wanted: (asset: string) => boolean): string[] {
-    return [...mirror.objects.values()]
-      .filter(({ components: { source } }) => source && wanted(source.asset))
-      .map((item) => item.id);
+    return [...mirror.objects.values()].filter((item) => wanted(assetOf(item) ?? "")).map((item) => item.id);
   }
 
   private select(selected: ReadonlySet<string>): void {
@@ -84,9 +86,14 @@ export class SceneGraph {
   private put(id: string, placed: Placed | undefined): void {
     this.meshes.set(id, placed);
     if (this.highlighted.has(id)) this.highlight.set(id, placed);
-    for (const component of ["light", "camera"] as const) {
+    for (const component of LISTED) {
       if (placed?.shown && ifEnabled(placed.item.components[component])) this.byComponent[component].set(id, placed);
       else this.byComponent[component].delete(id);
     }
   }
+}
+
+/** The file that its mesh needs: a primitive's texture, or a model. */
+function assetOf({ components: { mesh, material, source } }: SceneObject): string | undefined {
+  return (mesh?.primitive && material?.texture) || source?.asset;
 }

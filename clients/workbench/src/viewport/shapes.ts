@@ -16,11 +16,16 @@ import { GLTFLoader, type GLTFLoaderPlugin, type GLTFParser } from "three/addons
 import { ifEnabled, type Primitive, type SceneObject } from "../scene/objects";
 import { readAsset } from "../scene/watch";
 import { plainMaterial, type Tintable } from "./materials";
+import { MediaCache, type MediaSource } from "./media-cache";
 import { quality } from "./quality";
+import { decodePicture, type Picture } from "./textures";
 
 export interface Shape {
   geometry: BufferGeometry;
   material: Tintable;
+  primitive?: Primitive;
+  /** Its object's texture, once that has come. */
+  picture?: Picture;
 }
 
 interface Model {
@@ -30,18 +35,19 @@ interface Model {
 
 const SEGMENTS = quality.segments;
 
-function plain(geometry: BufferGeometry): Shape[] {
+function plain(primitive: Primitive, geometry: BufferGeometry): Shape[] {
   geometry.clearGroups();
-  return [{ geometry, material: plainMaterial }];
+  return [{ geometry, material: plainMaterial, primitive }];
 }
 
+// A texture goes round each from +Z.
 const PRIMITIVE_SHAPES: Record<Primitive, Shape[]> = {
-  cube: plain(new BoxGeometry()),
-  sphere: plain(new SphereGeometry(0.5, SEGMENTS, SEGMENTS / 2)),
-  cylinder: plain(new CylinderGeometry(0.5, 0.5, 1, SEGMENTS)),
-  capsule: plain(new CapsuleGeometry(0.5, 1, SEGMENTS / 4, SEGMENTS)),
-  plane: plain(new PlaneGeometry().rotateX(-Math.PI / 2)),
-  quad: plain(new PlaneGeometry()),
+  cube: plain("cube", new BoxGeometry()),
+  sphere: plain("sphere", new SphereGeometry(0.5, SEGMENTS, SEGMENTS / 2).rotateY(Math.PI / 2)),
+  cylinder: plain("cylinder", new CylinderGeometry(0.5, 0.5, 1, SEGMENTS)),
+  capsule: plain("capsule", new CapsuleGeometry(0.5, 1, SEGMENTS / 4, SEGMENTS).rotateY(Math.PI / 2)),
+  plane: plain("plane", new PlaneGeometry().rotateX(-Math.PI / 2)),
+  quad: plain("quad", new PlaneGeometry()),
 };
 const NOTHING: Shape[] = [];
 
@@ -52,16 +58,28 @@ export class Shapes {
   private failed = new Set<string>();
   private awaited = 0;
 
-  constructor(private readonly onSettled: (asset: string, failure?: unknown) => void) {}
+  readonly pictures: MediaCache<Picture & { shapes: Partial<Record<Primitive, Shape[]>> }>;
+
+  /** `onSettled` is told when a model or a texture has come, or has failed to. */
+  constructor(
+    media: MediaSource,
+    private readonly onSettled: (asset: string, failure?: unknown) => void,
+  ) {
+    this.pictures = new MediaCache(media, {
+      decode: async (bytes) => ({ ...(await decodePicture(bytes)), shapes: {} }),
+      dispose: ({ texture }) => texture.dispose(),
+      onSettled,
+    });
+  }
 
   get loading(): boolean {
-    return this.awaited > 0;
+    return this.awaited > 0 || this.pictures.loading;
   }
 
   /** The same list for the same mesh. A model's is empty until the model has come. */
   of({ components }: SceneObject): Shape[] {
     const mesh = ifEnabled(components.mesh);
-    if (mesh?.primitive) return PRIMITIVE_SHAPES[mesh.primitive] ?? NOTHING;
+    if (mesh?.primitive) return this.primitive(mesh.primitive, ifEnabled(components.material)?.texture);
     if (mesh?.index === undefined || !components.source) return NOTHING;
     const { asset } = components.source;
     if (!this.models.has(asset)) void this.load(asset);
@@ -72,8 +90,9 @@ export class Shapes {
     return skin && source && this.models.get(source.asset)?.inverseBinds[skin.index];
   }
 
-  /** Frees the models that are not among these. */
+  /** Frees the models and textures that are not among these. */
   keepOnly(assets: ReadonlySet<string | undefined>): void {
+    this.pictures.keepOnly(assets);
     for (const [asset, model] of this.models) {
       if (!model || assets.has(asset)) continue;
       this.models.delete(asset);
@@ -90,6 +109,14 @@ export class Shapes {
     this.failed = new Set();
     for (const asset of failed) this.models.delete(asset);
     return failed;
+  }
+
+  private primitive(primitive: Primitive, texture: string | undefined): Shape[] {
+    const bare = PRIMITIVE_SHAPES[primitive] ?? NOTHING;
+    const picture = texture && this.pictures.get(texture);
+    if (!picture) return bare;
+    picture.shapes[primitive] ??= bare.map((shape) => ({ ...shape, picture }));
+    return picture.shapes[primitive];
   }
 
   private async load(asset: string): Promise<void> {

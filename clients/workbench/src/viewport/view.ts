@@ -18,6 +18,7 @@ import { SceneGraph } from "./scene-graph";
 import { showGrid, tool, wantsGameCamera } from "./settings";
 
 const MAX_MARKERS = 64;
+const MARKED = ["camera", "light", "particles"] as const;
 const FEW_OBJECTS = 5;
 const ROOM_AROUND_FEW = 1.7;
 
@@ -39,8 +40,8 @@ export class View {
   readonly cameras: Cameras;
 
   private readonly graph = new SceneGraph((asset, failure) => {
-    if (failure) toast(`The model ${asset} cannot be shown. ${messageOf(failure)}`, "warning");
-    else if (this.autoFraming) this.framing ??= "afresh";
+    if (failure) toast(`${asset} cannot be shown. ${messageOf(failure)}`, "warning");
+    else if (this.autoFraming && asset.endsWith(".glb")) this.framing ??= "afresh";
     this.redraw();
   });
   private readonly renderer: Renderer;
@@ -88,6 +89,7 @@ export class View {
     this.cameras.controls.dispose();
     this.gizmo.controls.dispose();
     this.renderer.dispose();
+    this.graph.shapes.pictures.dispose();
   }
 
   private followCanvas(): (() => void)[] {
@@ -130,7 +132,8 @@ export class View {
         if (this.graph.transforms.hasStale) this.redraw();
       }),
       effect(() => {
-        for (const setting of [showGrid, tool, wantsGameCamera, game, whyReadOnly, mirror.level]) setting.value;
+        for (const setting of [showGrid, tool, wantsGameCamera, game, whyReadOnly, mirror.level, mirror.frame])
+          setting.value;
         if (selectedIds.value.size) this.autoFraming = false;
         if (frameRequests.value !== requests) this.framing = "selection";
         requests = frameRequests.value;
@@ -164,7 +167,8 @@ export class View {
       inMotion: this.dragging || game.value === "running",
       camera: this.camera,
       focus: cameras.focusOf(this.camera),
-      background: gameCamera?.item.components.camera?.background,
+      lens: gameCamera?.item.components.camera,
+      frame: mirror.frame.value,
       grid: showGrid.value && !gameCamera,
       overlay: held && gizmo.scene,
     });
@@ -194,7 +198,7 @@ export class View {
   private updateOverlays(editing: boolean): void {
     const { graph } = this;
     this.screen.update(this.camera, graph);
-    const marked = editing ? new Set([...graph.withComponent("camera"), ...graph.withComponent("light")]) : [];
+    const marked = editing ? new Set(MARKED.flatMap((component) => graph.withComponent(component))) : [];
     const markers = [...marked].slice(0, MAX_MARKERS).flatMap(({ item, matrix }) => {
       const { x, y, z } = new Vector3().setFromMatrixPosition(matrix).project(this.camera);
       return Math.max(Math.abs(x), Math.abs(y), Math.abs(z)) < 1 ? { item, x: (1 + x) / 2, y: (1 - y) / 2 } : [];

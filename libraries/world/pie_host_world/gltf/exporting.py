@@ -14,22 +14,25 @@ from pie_host_world.gltf.extras import add_extras
 from pie_host_world.gltf.lights import LIGHTS, to_punctual
 from pie_host_world.gltf.merging import Merger
 from pie_host_world.gltf.primitives import primitive_model
+from pie_host_world.gltf.texturing import ReadImage, TexturedMeshes
 from pie_host_world.reference_fields import references_in
 from pie_host_world.scene import Scene, SceneObject
+from pie_host_world.transforms import WorldSpace
 
 _INSTANCING = "EXT_mesh_gpu_instancing"
 _UNPAINTED = Material()
 
 
 class GltfExporter:
-    """Builds one document from a scene, and from the assets that `read_asset` gives by their paths."""
+    """Builds one document from a scene, and from the assets and images that it is given by their paths."""
 
-    def __init__(self, scene: Scene, read_asset: Callable[[str], GltfDocument]) -> None:
+    def __init__(self, scene: Scene, read_asset: Callable[[str], GltfDocument], read_image: ReadImage) -> None:
         self.warnings: list[str] = []
         self._read_asset = cache(read_asset)
         self._scene = scene
         self._merger = Merger()
         self._output = self._merger.output
+        self._textured, self._space = TexturedMeshes(self._merger, read_image), WorldSpace(scene)
         self._skins: dict[tuple[str, Skin], int] = {}
         self._tops = {item.id: top.id for top in scene.children(None) for item in scene.subtree(top)}
         """For each object, the id of its topmost ancestor."""
@@ -119,6 +122,10 @@ class GltfExporter:
             return {}
         model = primitive_model(mesh.primitive) if mesh.primitive else self._asset(item.components.source)
         paint = material if material and material.enabled else _UNPAINTED if mesh.primitive else None
+        if mesh.primitive and paint and paint.texture:
+            x, y, z = (math.hypot(*axis) for axis in self._space.frame(item)[0])
+            if (textured := self._textured.mesh(mesh.primitive, paint, (x, y, z))) is not None:
+                return {"mesh": textured}
         fields = {"mesh": self._merger.take(model, "meshes", mesh.index or 0, paint)}
         if skin and (source := item.components.source) and self._has_original_mesh(item):
             original = model.item("skins", skin.index)

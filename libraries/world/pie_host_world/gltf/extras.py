@@ -7,7 +7,7 @@ from pydantic import Field, ValidationError
 
 from pie_contracts import ErrorCode, JsonObject, PieError
 from pie_contracts.errors import explain
-from pie_contracts.world.components import Components, Coordinates, Frozen, Layer
+from pie_contracts.world.components import Components, Coordinates, Frozen, Layer, Mesh
 from pie_contracts.world.scene import Tags
 from pie_contracts.world.transforms import quaternion_of
 from pie_host_world.gltf.document import GltfDocument, GltfError
@@ -38,6 +38,15 @@ class Extras(Frozen):
     rotation: Coordinates | None = Field(default=None, description="A quaternion forgets which angles made it.")
     components: Components = Components()
     hidden: _Hidden | None = None
+
+    def without_texture(self) -> "Extras":
+        """A primitive then comes in as the file's own mesh, which has the image on it."""
+        mesh, material = self.components.mesh, self.components.material
+        parts = {
+            "mesh": mesh and Mesh(index=0, enabled=mesh.enabled),
+            "material": material and material.model_copy(update=dict.fromkeys(("texture", "tile_size", "tiling"))),
+        }
+        return self.model_copy(update={"components": self.components.model_copy(update=parts)})
 
     def restore(self, item: SceneObject, node: JsonObject) -> SceneObject:
         """`item` is what the node's standard fields give."""

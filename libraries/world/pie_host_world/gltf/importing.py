@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from pydantic import ValidationError
@@ -42,7 +43,9 @@ class LoadedModel:
     warnings: list[str]
 
 
-def prepare_model(document: GltfDocument, dropped: list[str], root_name: str, pixel_size: PixelSize) -> LoadedModel:
+def prepare_model(
+    document: GltfDocument, dropped: list[str], root_name: str, pixel_size: PixelSize, has_image: Callable[[str], bool]
+) -> LoadedModel:
     """The slow half of an import, which needs no scene. `dropped` names extensions. Raises `GltfError`."""
     extras, faults = _take_extras(document)
     check_instances(document)  # Again, now that its hidden meshes are back.
@@ -57,6 +60,10 @@ def prepare_model(document: GltfDocument, dropped: list[str], root_name: str, pi
     warnings += faults[:_LISTED_FAULTS]
     if len(faults) > _LISTED_FAULTS:
         warnings.append(f"{counted(len(faults) - _LISTED_FAULTS, 'more fault')} of that kind were passed over.")
+    textured = {at: path for at, each in extras.items() if (has := each.components.material) and (path := has.texture)}
+    if lost := sorted(path for path in set(textured.values()) if not has_image(path)):
+        extras |= {at: extras[at].without_texture() for at, path in textured.items() if path in lost}
+        warnings.append(f"The project has no {listing(lost)}, so primitives with that texture came in as fixed meshes.")
     _restore(objects, document, extras)
     clips = {each.name: round(each.seconds, 3) for each in clip_headers(document)[:MAX_LISTED] if each.nodes}
     return LoadedModel(asset, data, objects, document.counts(), clips, warnings)

@@ -9,6 +9,7 @@ from pie_host_world.gltf.document import GltfDocument
 from pie_host_world.gltf.references import extension_holders, references
 
 _UNPAINTED = "#cccccc"
+_UNLIT = "KHR_materials_unlit"
 _QUANTIZATION = "KHR_mesh_quantization"
 
 
@@ -67,12 +68,16 @@ class Merger:
 
     def _plain_material(self, paint: Material) -> int:
         if paint not in self._plain:
-            # glTF's own default is a rough metal, which most viewers draw nearly black.
-            material: JsonObject = {"name": paint.color or _UNPAINTED}
-            _paint(material, Material(color=_UNPAINTED, metallic=0, roughness=0.6))
-            _paint(material, paint)
-            self._plain[paint] = self.output.add("materials", material)
+            self._plain[paint] = self.output.add("materials", painted_plain(paint, _UNPAINTED))
         return self._plain[paint]
+
+
+def painted_plain(paint: Material, usual_color: str) -> JsonObject:
+    """A new material. glTF's own default is a rough metal, which most viewers draw nearly black."""
+    material: JsonObject = {"name": paint.color or usual_color}
+    _paint(material, Material(color=usual_color, metallic=0, roughness=0.6))
+    _paint(material, paint)
+    return material
 
 
 def _paint(material: JsonObject, paint: Material) -> None:
@@ -82,6 +87,10 @@ def _paint(material: JsonObject, paint: Material) -> None:
     surface |= {name: value for name, value in factors.items() if value is not None}
     if paint.emissive:
         material["emissiveFactor"] = to_linear(paint.emissive)[:3]
+    if paint.unlit:
+        material.setdefault("extensions", {})[_UNLIT] = {}
+    elif paint.unlit is False:
+        material.get("extensions", {}).pop(_UNLIT, None)
     if not paint.color:
         return
     factor = surface["baseColorFactor"] = to_linear(paint.color)

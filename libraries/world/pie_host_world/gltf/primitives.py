@@ -4,12 +4,14 @@ import math
 import struct
 from collections.abc import Sequence
 from functools import cache, partial
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from pie_contracts import Vector3
 from pie_contracts.world.components import Primitive
 from pie_contracts.world.transforms import cross
 from pie_host_world.gltf.document import GltfDocument
+from pie_host_world.gltf.tiling import Tiles
 
 SEGMENTS = 32
 """Around a round primitive. Any other count must be a multiple of four too."""
@@ -45,9 +47,22 @@ _Grid = list[list[_Vertex]]
 
 @cache
 def primitive_model(primitive: Primitive, segments: int = SEGMENTS) -> GltfDocument:
+    return _model(primitive, _surfaces(primitive, segments))
+
+
+def tiled_model(primitive: Primitive, tiles: Tiles) -> GltfDocument:
+    """With so many copies of a texture on each of its surfaces."""
+    grids = [
+        [[vertex._replace(uv=(vertex.uv[0] * across, vertex.uv[1] * down)) for vertex in row] for row in grid]
+        for grid, (across, down) in zip(_surfaces(primitive, SEGMENTS), tiles, strict=True)
+    ]
+    return _model(primitive, grids)
+
+
+def _model(primitive: Primitive, grids: list[_Grid]) -> GltfDocument:
     vertices: list[_Vertex] = []
     triangles = []
-    for grid in _surfaces(primitive, segments):
+    for grid in grids:
         first, width = len(vertices), len(grid[0])
         vertices += (vertex for row in grid for vertex in row)
         for corner in range(first, len(vertices) - width):
@@ -119,12 +134,17 @@ def _arc(steps: int, quarter: int, centre: float) -> list[_Ring]:
 
 
 def _lathe(segments: int, rings: list[_Ring]) -> _Grid:
+    """A texture goes round it from +Z and evenly down it, or lies on it as on a cube's face if it is flat."""
+    along = [0, *accumulate(math.dist(upper[:2], lower[:2]) for upper, lower in pairwise(rings))]
+    is_flat = rings[0].y == rings[-1].y
+
     def vertex(ring: _Ring, u: float, v: float) -> _Vertex:
         x, z, outward = math.sin(u * math.tau), math.cos(u * math.tau), math.sin(ring.tilt)
         normal = (x * outward, math.cos(ring.tilt), z * outward)
-        return _Vertex((x * ring.radius, ring.y, z * ring.radius), normal, (u, v))
+        uv = (0.5 + x * ring.radius, 0.5 + z * ring.radius * normal[1]) if is_flat else (u, v)
+        return _Vertex((x * ring.radius, ring.y, z * ring.radius), normal, uv)
 
     return [
-        [vertex(ring, step / segments, row / (len(rings) - 1)) for step in range(segments + 1)]
-        for row, ring in enumerate(rings)
+        [vertex(ring, step / segments, length / along[-1]) for step in range(segments + 1)]
+        for ring, length in zip(rings, along, strict=True)
     ]

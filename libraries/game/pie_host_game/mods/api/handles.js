@@ -5,7 +5,7 @@ const NOTHING_TO_DO = Promise.resolve();
 
 const HANDLE_MEMBERS = [
   ...["position", "rotation", "scale", "velocity", "active", "visible", "color", "text", "name", "tags", "layer", "data"],
-  ...["components", "id", "path", "grounded", "destroyed", "edit", "setText", "setData", "play", "duplicate", "destroy"],
+  ...["components", "id", "path", "grounded", "destroyed", "edit", "setText", "setData", "play", "duplicate", "destroy", "burst"],
 ];
 /** What other engines call things. */
 const HANDLE_ADVICE = byWord({
@@ -24,6 +24,7 @@ const HANDLE_ADVICE = byWord({
   "remove queue_free Destroy": "Use destroy().",
   "getComponent GetComponent addComponent rigidbody": "Use `components`, as in components.rigidBody.mass = 2.",
   "animate animation animations playAnimation playClip crossFade stop stopAnimation": 'Use play("walk"), or play(null) to stop.',
+  "emit emitParticles explode": "Use burst(count).",
   gameObject: "The handle is the object.",
   clone: "Await duplicate().",
 });
@@ -302,6 +303,19 @@ class Handle {
     const given = checkFields(fields, "duplicate({ position: [0, 1, 0] })");
     const pose = { position: given.on || given.beside ? undefined : position, rotation, scale: given.size ? undefined : scale };
     return one("scene_object_edit", { ...pose, ...given, action: "duplicate", target: this.#id });
+  }
+
+  /** The game takes the new object from under this one at once, so the particles outlive it. */
+  burst(given = {}, more = {}) {
+    if (this.destroyed) throw new Error(`"${this.#name}" has been destroyed. Call burst() first, and then destroy().`);
+    const options = typeof given === "number" ? { ...more, count: given } : given;
+    const { count, ...fields } = checkFields(options, 'burst(20), or burst({ count: 20, color: "gold" })');
+    const particles = { ...(count !== undefined && { burst: count }), ...fields, oneOff: true };
+    const edit = { action: "create", name: "Burst", parent: this.#id, components: { particles } };
+    const { position, rotation } = this.#vectors ?? {};
+    const hasMoved = unsentParts[this.#place] & (POSITION | ROTATION); // The world would hear only at the frame's end.
+    const edits = hasMoved ? { edits: [{ action: "update", target: this.#id, position, rotation }, edit] } : edit;
+    return ask({ name: "scene_object_edit", arguments: edits }, () => {});
   }
 
   destroy(delay) {

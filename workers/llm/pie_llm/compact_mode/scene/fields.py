@@ -18,11 +18,11 @@ def _declared() -> dict[str, dict[str, JsonObject]]:
     """For each field of one plain value: its schema in each component that has it."""
     fields: dict[str, dict[str, JsonObject]] = {}
     for component, kind in SETTABLE.items():
-        if component in ("animator", "button", "bar", "image", "audio", "joint"):
+        if component in ("animator", "button", "bar", "image", "audio", "joint", "environment", "particles"):
             continue
         for name, schema in kind.model_json_schema()["properties"].items():
             schema = schema | schema.get("anyOf", [{}])[0]
-            if name not in _NOT_FLAT and schema.get("type") != "array":
+            if name not in (*_NOT_FLAT, "texture", "tileSize") and schema.get("type") != "array":
                 fields.setdefault(name, {})[component] = schema
     return fields
 

@@ -18,10 +18,12 @@ _MAX_DENT = 0.8
 
 
 class Casters:
-    """All that is at least half opaque and reaches above `floor`. Positions are from `origin`."""
+    """All that casts shadows, is at least half opaque and reaches above `floor`. Positions are from `origin`."""
 
     def __init__(self, pieces: Pieces, origin: Array, floor: float = -math.inf) -> None:
-        is_solid = np.array([look.alpha != "BLEND" or look.color[3] >= 0.5 for look in pieces.looks], bool)
+        is_solid = np.array(
+            [look.shadows and (look.alpha != "BLEND" or look.color[3] >= 0.5) for look in pieces.looks], bool
+        )
         pieces = pieces[is_solid[pieces.look] & (pieces.boxes[..., 1].max(axis=1) - origin[1] > floor)]
         is_round = np.array([shape.primitive in _ROUND for shape in pieces.shapes], bool)[pieces.shape]
         self._origin, self._round, others = origin, pieces[is_round], pieces[~is_round]

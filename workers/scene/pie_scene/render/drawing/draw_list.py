@@ -1,18 +1,21 @@
 """From a scene to what must be drawn."""
 
+from functools import cache
 from itertools import chain
 from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
 from pie_contracts import PieError
 from pie_host_world.gltf.document import GltfError
 from pie_host_world.scene import Scene, SceneObject
 from pie_host_world.transforms import TOP_SPACE, Space, WorldSpace
 from pie_scene.render.drawing.arrays import Array
-from pie_scene.render.drawing.models import Submesh, primitive_shape, project_asset
+from pie_scene.render.drawing.models import Submesh, primitive_shape, project_asset, project_texture
 from pie_scene.render.drawing.pieces import Pieces
+from pie_scene.render.drawing.textures import Texture
 
 
 class DrawList:
@@ -30,12 +33,21 @@ class DrawList:
                 items.append(item)
                 shapes.append(shape)
                 frames.append(frame)
-        self.pieces = Pieces.of(items, shapes, _matrices(frames))
+        self.pieces = Pieces.of(items, shapes, _matrices(frames), cache(self._texture))
 
     def matrix_of(self, key: str) -> Array:
         """(3, 4): an object's axes in the world, as columns, and its origin."""
         matrix: Array = _matrices([self._space.frame(self._objects[key])])[0]
         return matrix
+
+    def _texture(self, name: str) -> Texture | None:
+        try:
+            return project_texture(self._project, name)
+        except (PieError, FileNotFoundError):
+            return None  # The worker tells of it, with the images that there are.
+        except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
+            self.warnings.append(f"The texture {name} cannot be decoded, and is left out.")
+            return None
 
     def _pieces_of(self, item: SceneObject) -> list[tuple[Submesh, Space]]:
         mesh, source = item.components.mesh, item.components.source

@@ -9,6 +9,7 @@ import numpy as np
 from pie_contracts.world.components import Light
 from pie_host_world.colors import to_linear
 from pie_scene.render.drawing.arrays import Array, column, dot, unit
+from pie_scene.render.drawing.atmosphere import Atmosphere
 from pie_scene.render.drawing.casters import Casters
 from pie_scene.render.drawing.draw_list import DrawList
 from pie_scene.render.drawing.framing import orientation
@@ -28,7 +29,8 @@ class LightSource:
     light: Light
     direction: Array
     position: Array = field(default_factory=lambda: np.zeros(3))
-    casts: bool = True
+    is_fill: bool = False
+    """It only softens the shade, with no highlight or shadow."""
     shadows: list[ShadowMap] = field(default_factory=list)
 
     @property
@@ -57,7 +59,9 @@ class Lighting:
     """All the light in a picture."""
 
     sources: list[LightSource]
-    ambient: float
+    ambient: Array
+    """A factor for the light from all round."""
+    shadows: bool
 
     def keep_strongest(self, seen: Array) -> int:
         """On these points. Returns how many that shine on them had to go."""
@@ -68,7 +72,8 @@ class Lighting:
 
     def cast_shadows(self, pieces: Pieces, origin: Array, seen: Array, depths: Array) -> None:
         casters_above = cache(partial(Casters, pieces, origin))
-        for source in [each for each in self.sources if each.casts][:_MAX_SHADOWED]:
+        casting = [each for each in self.sources if self.shadows and each.light.shadows is not False]
+        for source in casting[:_MAX_SHADOWED]:
             light = source.light
             if light.type == "directional":
                 # From above, the ground shades nothing, and the maps need cover only what stands on it.
@@ -81,25 +86,27 @@ class Lighting:
                 )
 
 
-def lighting_of(draw_list: DrawList, view: View) -> Lighting:
+def lighting_of(draw_list: DrawList, view: View, atmosphere: Atmosphere, *, framed: bool) -> Lighting:
     """Positions are measured from the view's origin."""
     sources = [
         LightSource(light, orientation(matrix := draw_list.matrix_of(item.id))[2], matrix[:3, 3] - view.origin)
         for item in draw_list.active
         if (light := item.components.light) and light.enabled
     ]
-    if not sources:
-        return _studio(view)
     daylight = any(source.light.type == "directional" for source in sources)
-    return Lighting(sources, _AMBIENT_WITH_SUN if daylight else _AMBIENT_WITH_LAMPS)
+    ambient = 1 if not sources else _AMBIENT_WITH_SUN if daylight else _AMBIENT_WITH_LAMPS
+    return Lighting(sources or _studio(view, framed), atmosphere.ambient(ambient), atmosphere.shadows)
 
 
-def _studio(view: View) -> Lighting:
-    """It turns with the view, so that every side is lit, and shadows fall where they can be seen."""
+def _studio(view: View, framed: bool) -> list[LightSource]:
+    """The fill turns with the view, and grows as the key goes behind the subject, so that every side is lit.
+
+    The key turns only with a framed view, for shadows to fall where they can be seen. A game's shadows must not swing.
+    """
     right, _, forward = view.axes
-    up = np.array([0.0, 1, 0])
-    back = np.cross(right, up)
+    up, across = np.array([0.0, 1, 0]), right if framed else np.array([1.0, 0, 0])
     key = Light(type="directional", color="#fffcf6", intensity=0.74)
-    fill = Light(type="directional", color="#f6f9ff", intensity=0.2)
-    towards_key, towards_fill = unit(0.76 * up - 0.52 * right + 0.39 * back), unit(0.35 * right - forward)
-    return Lighting([LightSource(key, -towards_key), LightSource(fill, -towards_fill, casts=False)], 1)
+    backlit = (1 - right @ across) / 2
+    fill = Light(type="directional", color="#f6f9ff", intensity=0.2 + 0.4 * backlit, shadows=False)
+    towards_key = unit(0.76 * up - 0.52 * across + 0.39 * np.cross(across, up))
+    return [LightSource(key, -towards_key), LightSource(fill, unit(forward - 0.35 * right), is_fill=True)]

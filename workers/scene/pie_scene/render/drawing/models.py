@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, lru_cache, partial
 from pathlib import Path
-from typing import Literal, Self
+from typing import Literal
 
 import numpy as np
 from PIL import Image
@@ -18,6 +18,7 @@ from pie_host_world.colors import to_linear
 from pie_host_world.gltf.accessors import read_accessor, triangle_indices
 from pie_host_world.gltf.document import GltfDocument, GltfError
 from pie_host_world.gltf.primitives import SEGMENTS, primitive_model
+from pie_host_world.gltf.tiling import sampler_of
 from pie_scene.assets.reading import read_model
 from pie_scene.render.drawing.arrays import Array
 from pie_scene.render.drawing.textures import Texture
@@ -39,20 +40,40 @@ class DrawnMaterial:
     metal_rough_map: Texture | None = None
     """Roughness in green, and metal in blue."""
     emissive_map: Texture | None = None
+    shadows: bool = True
+    tiled: Material | None = None
+    """On a primitive, the component that says how `color_map` lies."""
 
-    @lru_cache(maxsize=4096)  # noqa: B019 - bounded
-    def under(self, material: Material | None) -> Self:
+    def under(self, material: Material | None, texture: Texture | None = None) -> "DrawnMaterial":
+        """`texture` is the image that the material names, if it could be read."""
         if not (material and material.enabled):
             return self
-        color = tuple(to_linear(material.color)) if material.color else self.color
+        plain = _painted(self, material)
+        if not texture:
+            return plain
         return replace(
-            self,
-            color=color,
-            alpha="BLEND" if material.color and color[3] < 1 else self.alpha,
-            metallic=self.metallic if material.metallic is None else material.metallic,
-            roughness=self.roughness if material.roughness is None else material.roughness,
-            emissive=tuple(to_linear(material.emissive)[:3]) if material.emissive else self.emissive,
+            plain,
+            color=plain.color if material.color else (1, 1, 1, 1),
+            alpha="MASK" if texture.has_holes and plain.alpha == "OPAQUE" else plain.alpha,
+            color_map=texture,
+            tiled=material,
+            shadows=plain.shadows and not texture.has_holes,
         )
+
+
+@lru_cache(maxsize=4096)
+def _painted(look: DrawnMaterial, material: Material) -> DrawnMaterial:
+    color = tuple(to_linear(material.color)) if material.color else look.color
+    return replace(
+        look,
+        color=color,
+        alpha="BLEND" if material.color and color[3] < 1 else look.alpha,
+        metallic=look.metallic if material.metallic is None else material.metallic,
+        roughness=look.roughness if material.roughness is None else material.roughness,
+        emissive=tuple(to_linear(material.emissive)[:3]) if material.emissive else look.emissive,
+        unlit=look.unlit if material.unlit is None else material.unlit,
+        shadows=material.shadows is not False,
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +90,13 @@ class Submesh:
     primitive: Primitive | None = None
     morph: Callable[[Sequence[float]], "Submesh"] | None = None
     """If it has morph targets: gives it bent by a weight for each."""
+
+    def look_under(self, material: Material | None, read_texture: Callable[[str], Texture | None]) -> DrawnMaterial:
+        if self.primitive and material and material.texture and (image := read_texture(material.texture)):
+            return self.look.under(
+                material, image.under(dict(sampler_of(self.primitive, material, image.longest_side)))
+            )
+        return self.look.under(material)
 
     @cached_property
     def is_tinted(self) -> bool:
@@ -232,6 +260,8 @@ def _transformed(uvs: Array, mapping: JsonObject) -> Array:
 
 _read_asset = cached_until_changed(lambda path, project: Asset(read_model(path, project)[0]), 32)
 
+_read_texture = cached_until_changed(lambda path: Texture(path.read_bytes(), among=1), 32)
+
 
 @cache
 def primitive_shape(primitive: Primitive, segments: int = SEGMENTS) -> Submesh:
@@ -240,3 +270,7 @@ def primitive_shape(primitive: Primitive, segments: int = SEGMENTS) -> Submesh:
 
 def project_asset(project: Path, asset: str) -> Asset:
     return _read_asset(resolve_inside(project, asset), project)
+
+
+def project_texture(project: Path, name: str) -> Texture:
+    return _read_texture(resolve_inside(project, name))

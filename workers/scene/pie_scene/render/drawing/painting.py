@@ -6,13 +6,14 @@ from functools import partial
 import numpy as np
 from PIL import Image
 
-from pie_host_world.colors import to_linear
-from pie_scene.render.drawing.arrays import BATCH, Array, column, put, where
+from pie_scene.render.drawing.arrays import BATCH, Array, put, where
+from pie_scene.render.drawing.atmosphere import Atmosphere
 from pie_scene.render.drawing.decals import decal_layers, lay_over
 from pie_scene.render.drawing.filling import filled, packed
 from pie_scene.render.drawing.lights import Lighting
+from pie_scene.render.drawing.particles import Dots
 from pie_scene.render.drawing.raster import NOTHING
-from pie_scene.render.drawing.shading import shade, sky
+from pie_scene.render.drawing.shading import shade
 from pie_scene.render.drawing.surfaces import Surfaces
 from pie_scene.render.drawing.threads import in_batches, in_strips
 from pie_scene.render.drawing.triangles import Triangles
@@ -44,7 +45,7 @@ class Painter:
         bearing = np.round(triangles.faces * 1.4).astype(np.int32) @ (1, 3, 9)
         self._facets = np.append(triangles.piece * 27 + bearing + 13, NOTHING).astype(np.int32)
 
-    def paint(self, lighting: Lighting, background: str | None) -> Image.Image:
+    def paint(self, lighting: Lighting, atmosphere: Atmosphere, dots: Dots | None) -> Image.Image:
         bands = []
         projection, width, height = self._projection, len(self._xs), len(self._ys)
         step = _BAND_SAMPLES // (width * self._samples) * self._samples
@@ -59,7 +60,13 @@ class Painter:
                         projection.nearest(layer, width, height, window),
                     )
                     lay_over(under, decals, projection, self._xs[columns], self._ys[rows])
-            bands.append(self._resolve(grids, partial(self._shade, lighting, background, grids, self._ys[top:])))
+            bands.append(self._resolve(grids, partial(self._shade, lighting, atmosphere, grids, self._ys[top:])))
+            if dots:
+                middles = slice(1, None, self._samples)
+                depths = projection.depth(
+                    grids[0][middles, middles], self._xs[middles], self._ys[band[0]][middles, None]
+                )
+                dots.draw(bands[-1], top // self._samples, depths)
         return Image.frombytes("RGB", (self._width, self._height), np.concatenate(bands).data, "raw", "RGBX")
 
     def _in_layers(self, numbers: Array) -> list[Array]:
@@ -126,24 +133,23 @@ class Painter:
         return packed(np.array([np.bincount(at[1], channel, len(pixels)) for channel in light], np.float32))
 
     def _shade(
-        self, lighting: Lighting, background: str | None, grids: list[Array], ys: Array, rows: Array, columns: Array
+        self, lighting: Lighting, atmosphere: Atmosphere, grids: list[Array], ys: Array, rows: Array, columns: Array
     ) -> tuple[Array, Array]:
         x, y, projection = self._xs[columns], ys[rows], self._projection
         solid, *layers = (grid[rows, columns].astype(np.intp) for grid in grids)
         light, detail = np.empty((3, len(x)), np.float32), np.full(len(x), np.inf, np.float32)
-        if background:
-            light[:] = column(to_linear(background)[:3])
-        elif len(missed := np.flatnonzero(solid == NOTHING)):
-            view = projection.view
-            put(light, missed, sky(view.rays(x[missed], y[missed])[1] if view.perspective else y[missed] / 8 - 0.2))
+        if len(missed := np.flatnonzero(solid == NOTHING)):
+            put(light, missed, atmosphere.behind(projection.view, x[missed], y[missed]))
         if len(hit := np.flatnonzero(solid != NOTHING)):
-            colors, detail[hit] = shade(self._surfaces.at(solid[hit], x[hit], y[hit]), lighting)
+            colors, detail[hit] = shade(self._surfaces.at(solid[hit], x[hit], y[hit]), lighting, atmosphere.fog)
             put(light, hit, colors)
         for numbers in layers:
             hit = np.flatnonzero(numbers != NOTHING)
             depth, behind = (projection.depth(each[hit], x[hit], y[hit]) for each in (numbers, solid))
             if len(hit := hit[depth * (1 - _TIE) <= behind]):
-                colors, finest = shade(surface := self._surfaces.at(numbers[hit], x[hit], y[hit]), lighting)
+                colors, finest = shade(
+                    surface := self._surfaces.at(numbers[hit], x[hit], y[hit]), lighting, atmosphere.fog
+                )
                 put(light, hit, colors * surface.alpha + light.take(hit, axis=1) * (1 - surface.alpha))
                 detail[hit] = np.minimum(detail[hit], finest)
         return light, detail

@@ -7,11 +7,13 @@ import numpy as np
 from pie_contracts.wording import counted, listing
 from pie_host_world.scene import Scene
 from pie_scene.render.drawing.arrays import Array
+from pie_scene.render.drawing.atmosphere import Atmosphere, environment_of
 from pie_scene.render.drawing.draw_list import DrawList
 from pie_scene.render.drawing.framing import fitted, through, without_grounds
 from pie_scene.render.drawing.lights import MAX_LIGHTS, Lighting, lighting_of
 from pie_scene.render.drawing.overlay import draw_ui
 from pie_scene.render.drawing.painting import Painter
+from pie_scene.render.drawing.particles import Cloud, Dots, clouds_of
 from pie_scene.render.drawing.pieces import BOX_CORNERS, Pieces
 from pie_scene.render.drawing.png import png_of
 from pie_scene.render.drawing.triangles import MAX_TRIANGLES, within_budget
@@ -29,7 +31,12 @@ def take_picture(request: DrawRequest, scene: Scene) -> Drawn:
     draw_list = DrawList(scene, request.project)
     warnings, boxes = draw_list.warnings, draw_list.pieces.boxes
     subject = {item.id for item in scene.subtree(scene.objects[request.target])} if request.target else set()
-    view, background = _viewpoint(request, scene, draw_list, subject)
+    clouds = clouds_of(draw_list, request.frame)
+    view, background = _viewpoint(request, scene, draw_list, subject, clouds)
+    environment = environment_of(draw_list.active)
+    atmosphere = Atmosphere(environment, background, framed=not request.camera)
+    if background and (environment.sky_color or environment.horizon_color):
+        warnings.append("The camera's `background` hides the environment's sky. Remove `camera.background` to see it.")
     pieces, thinned = within_budget(draw_list.pieces, view, subject)
     if thinned:
         limit = f"A picture has room for {MAX_TRIANGLES:,} triangles, so {counted(thinned, 'mesh', 'meshes')}"
@@ -39,17 +46,18 @@ def take_picture(request: DrawRequest, scene: Scene) -> Drawn:
         names = listing([f'"{scene.objects[key].name}"' for key in occluders])
         warnings.append(f"From here the target is hidden by {names}, which this picture leaves out.")
         visibility = Visibility(view, pieces := pieces[~pieces.belong_to(occluders)])
-    lighting = lighting_of(draw_list, view)
+    lighting = lighting_of(draw_list, view, atmosphere, framed=not request.camera)
     farthest = view.project(boxes[without_grounds(boxes)])[..., 2].max(initial=0)
     warnings += _fit_lighting(lighting, visibility, pieces, view.origin, farthest if view.perspective else None)
     painter = Painter(visibility.triangles, visibility.projection, request.width, request.height)
-    picture = painter.paint(lighting, background)
+    dots = Dots(clouds, view, atmosphere.fog, request.width, request.height) if clouds else None
+    picture = painter.paint(lighting, atmosphere, dots)
     if request.include_ui:
         warnings += draw_ui(picture, scene, draw_list, view, request)
     request.output.write_bytes(png := png_of(picture))
     while len(png) > _MAX_IMAGE_BYTES:
         png = png_of(picture := picture.reduce(2))
-    in_view = visibility.objects()
+    in_view = list(dict.fromkeys([*visibility.objects(), *(dots.seen if dots else ())]))
     return Drawn(
         image=base64.b64encode(png).decode(),
         in_view=len(in_view),
@@ -58,13 +66,18 @@ def take_picture(request: DrawRequest, scene: Scene) -> Drawn:
     )
 
 
-def _viewpoint(request: DrawRequest, scene: Scene, draw_list: DrawList, subject: set[str]) -> tuple[View, str | None]:
+def _viewpoint(
+    request: DrawRequest, scene: Scene, draw_list: DrawList, subject: set[str], clouds: list[Cloud]
+) -> tuple[View, str | None]:
     """The view, and its background if that is not the sky."""
     aspect = request.width / request.height
     if request.camera and (camera := scene.objects[request.camera].components.camera):
         return through(camera, draw_list.matrix_of(request.camera), aspect), camera.background
+    particles = [cloud.points for cloud in clouds if cloud.key in subject or not (subject or draw_list.pieces)]
     if pieces := draw_list.pieces[draw_list.pieces.belong_to(subject)] if subject else draw_list.pieces:
-        outline = pieces[without_grounds(pieces.boxes)].outline()
+        outline = np.concatenate([pieces[without_grounds(pieces.boxes)].outline(), *particles])
+    elif particles:
+        outline = np.concatenate(particles)
     else:
         outline = (draw_list.matrix_of(request.target)[:, 3] if request.target else 0) + 1.5 * BOX_CORNERS
         if subject:

@@ -1,7 +1,7 @@
 """The submeshes of a picture, each with its object and its place in the world."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,6 +10,7 @@ import numpy as np
 from pie_host_world.scene import SceneObject
 from pie_scene.render.drawing.arrays import Array
 from pie_scene.render.drawing.models import DrawnMaterial, Submesh
+from pie_scene.render.drawing.textures import Texture
 
 BOX_CORNERS = np.array(list(np.ndindex(2, 2, 2))) * 2 - 1
 _MAX_OUTLINED = 100_000
@@ -30,14 +31,16 @@ class Pieces:
     looks: list[DrawnMaterial]
 
     @staticmethod
-    def of(items: list[SceneObject], shapes: list[Submesh], matrices: Array) -> "Pieces":
+    def of(
+        items: list[SceneObject], shapes: list[Submesh], matrices: Array, texture: Callable[[str], Texture | None]
+    ) -> "Pieces":
         distinct: dict[Submesh, int] = {}
         looks: dict[DrawnMaterial, int] = {}
         known: dict[tuple[Submesh, int], int] = {}  # By identity, since a material is slow to hash.
         shape_numbers, look_numbers = [], []
         for item, shape in zip(items, shapes, strict=True):
             if (key := (shape, id(material := item.components.material))) not in known:
-                known[key] = looks.setdefault(shape.look.under(material), len(looks))
+                known[key] = looks.setdefault(shape.look_under(material, texture), len(looks))
             shape_numbers.append(distinct.setdefault(shape, len(distinct)))
             look_numbers.append(known[key])
         numbers = np.array(shape_numbers, np.intp), np.array(look_numbers, np.intp)

@@ -1,20 +1,22 @@
-"""The light that leaves a surface, and the sky. A matte surface in full light shows just its own colour."""
+"""The light that leaves a surface. A matte surface in full light shows just its own colour.
+
+The workbench's viewport/shading.ts does the same in a shader, and a test compares their pictures.
+"""
 
 import numpy as np
 
-from pie_host_world.colors import to_linear
 from pie_scene.render.drawing.arrays import Array, column, dot, unit
+from pie_scene.render.drawing.atmosphere import Fog
 from pie_scene.render.drawing.lights import Lighting
 from pie_scene.render.drawing.shadows import light_through
 from pie_scene.render.drawing.surfaces import SurfaceSamples
 
 _FROM_SKY, _FROM_GROUND = column((0.33, 0.345, 0.375)), column((0.2, 0.19, 0.175))
 _MIRRORED_SKY, _MIRRORED_GROUND = column((0.8, 0.83, 0.88)), column((0.3, 0.29, 0.27))
-_ZENITH, _HORIZON, _NADIR = (column(to_linear(color)[:3]) for color in ("#5c96dc", "#dbe7f3", "#8796ab"))
 _SHOULDER = 0.85
 
 
-def shade(surface: SurfaceSamples, lighting: Lighting) -> tuple[Array, Array]:
+def shade(surface: SurfaceSamples, lighting: Lighting, fog: Fog | None) -> tuple[Array, Array]:
     """The light, and how many pixels wide the finest detail may be: of the surface, or of a shadow on it."""
     detail = surface.detail.copy()
     normal, to_eye, metallic = surface.normal, surface.to_eye, surface.metallic
@@ -32,12 +34,12 @@ def shade(surface: SurfaceSamples, lighting: Lighting) -> tuple[Array, Array]:
             detail[lit] = np.minimum(detail[lit], blur)
         arriving = source.color * strength
         diffuse += arriving
-        if source.casts:
+        if not source.is_fill:
             off_peak = np.maximum((dot(normal, unit(towards + to_eye)) - 1) * sharpness, -30)
             highlight += arriving * (np.exp(off_peak) * sharpness / 8)
     facing = np.clip(dot(normal, to_eye), 0, 1)
     skyward = np.clip(0.5 + (2 * facing * normal[1] - to_eye[1]) * (0.5 + 4 * gloss * gloss), 0, 1)
-    mirrored = (_MIRRORED_GROUND + (_MIRRORED_SKY - _MIRRORED_GROUND) * skyward) * lighting.ambient
+    mirrored = (_MIRRORED_GROUND + (_MIRRORED_SKY - _MIRRORED_GROUND) * skyward) * np.minimum(lighting.ambient, 1)
     grazing = np.square(np.square(1 - facing))
     plastic = (
         surface.color * diffuse + 0.04 * gloss * highlight + mirrored * (gloss * gloss * gloss * (0.04 + 0.4 * grazing))
@@ -45,7 +47,10 @@ def shade(surface: SurfaceSamples, lighting: Lighting) -> tuple[Array, Array]:
     # With only a plain sky to reflect, a true metal would lose its form, so it keeps some of the matte look.
     metal = surface.color * (diffuse + (mirrored + 0.4 * highlight - diffuse) * (0.25 + 0.55 * gloss))
     light = _within_white(plastic + (metal - plastic) * metallic + surface.emissive)
-    return np.where(surface.unlit, surface.color, light), detail / surface.pixel
+    light = np.where(surface.unlit, surface.color, light)
+    if fog:
+        light += (fog.color - light) * fog.at(surface.point)
+    return light, detail / surface.pixel
 
 
 def _within_white(light: Array) -> Array:
@@ -56,10 +61,3 @@ def _within_white(light: Array) -> Array:
     light = light * (shown / peak)
     paled: Array = light + (shown - light) * (1 - 1 / (1 + 0.02 * excess * excess))
     return paled
-
-
-def sky(height: Array) -> Array:
-    """`height` is the upward part of each ray."""
-    away = 1 - np.exp(-3.2 * np.abs(height))
-    color: Array = _HORIZON + (np.where(height > 0, _ZENITH, _NADIR) - _HORIZON) * away
-    return color

@@ -9,11 +9,11 @@ import numpy as np
 from PIL import Image
 
 from pie_contracts import JsonObject
+from pie_host_world.gltf.tiling import CLAMP, MIRROR, NEAREST
 from pie_scene.render.drawing.arrays import Array, rows_at
 
 _MAX_SIDE = 2048
 _MAX_TEXELS = 32 * _MAX_SIDE**2
-_CLAMP, _MIRROR, _NEAREST = 33071, 33648, 9728
 
 
 class Texture:
@@ -32,12 +32,14 @@ class Texture:
         self._starts = np.cumsum([0, *self._sizes.prod(axis=1)[:-1]])
         self._wraps: tuple[object, object] = None, None
         self._blocky = False
+        self.has_holes = bool((self._texels[: image.width * image.height, 3] < 128).any())
+        self.longest_side = max(image.size)
 
     def under(self, sampler: JsonObject) -> Self:
         """It shares the texels."""
         twin = copy.copy(self)
         twin._wraps = sampler.get("wrapS"), sampler.get("wrapT")
-        twin._blocky = sampler.get("magFilter") == _NEAREST
+        twin._blocky = sampler.get("magFilter") == NEAREST
         return twin
 
     def sample(self, uv: Array, footprint: Array) -> Array:
@@ -60,9 +62,9 @@ class Texture:
 
 
 def _wrapped(index: Array, size: Array, mode: object) -> Array:
-    if mode == _CLAMP:
+    if mode == CLAMP:
         wrapped: Array = np.clip(index, 0, size - 1)
-    elif mode == _MIRROR:
+    elif mode == MIRROR:
         wrapped = np.minimum(index % (2 * size), (-1 - index) % (2 * size))
     else:
         wrapped = index % size

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pie_contracts.world.components import Material
+from pie_host_world.gltf.tiling import tiles_on
 from pie_scene.render.drawing.arrays import Array, cross, dot, unit
 from pie_scene.render.drawing.models import Submesh
 from pie_scene.render.drawing.pieces import Pieces, placed
@@ -43,10 +45,12 @@ class Triangles:
         self.tinted = np.zeros(len(self.looks), bool)
         """For each look, whether a triangle that has it has colours at its corners too."""
         two_sided = np.array([look.double_sided for look in self.looks], bool)[pieces.look]
+        tiled = np.array([look.tiled is not None for look in self.looks], bool)[pieces.look]
         parts = []
         for shape, numbers in pieces.by_shape():
             self.tinted[pieces.look[numbers]] |= shape.is_tinted
-            parts.append(_shown(shape, numbers, pieces.matrices[numbers], two_sided[numbers], view))
+            tiles = _tiles(shape, pieces[numbers]) if tiled[numbers].any() else None
+            parts.append(_shown(shape, numbers, pieces.matrices[numbers], two_sided[numbers], tiles, view))
         columns = map(np.concatenate, zip(_NO_TRIANGLES, *parts, strict=True))
         self.piece, self.corners, self.normals, self.uvs, self.tints, faces = columns
         self.look = pieces.look[self.piece]
@@ -68,7 +72,17 @@ _NO_TRIANGLES = (
 )
 
 
-def _shown(shape: Submesh, numbers: Array, matrices: Array, two_sided: Array, view: View) -> tuple[Array, ...]:
+def _tiles(shape: Submesh, pieces: Pieces) -> Array:
+    """(copies, surfaces, 2): the factors for the texture coordinates of a primitive."""
+    assert shape.primitive
+    scales, plain = np.linalg.norm(pieces.matrices[..., :3], axis=1).tolist(), Material()
+    materials = (pieces.looks[look].tiled or plain for look in pieces.look)
+    return np.array([tiles_on(shape.primitive, *each) for each in zip(materials, scales, strict=True)], np.float32)
+
+
+def _shown(
+    shape: Submesh, numbers: Array, matrices: Array, two_sided: Array, tiles: Array | None, view: View
+) -> tuple[Array, ...]:
     corners, faces, mirrored = copies_of(shape, matrices, view.origin)
     kept = np.flatnonzero(view.centred().faces(corners, faces) | np.repeat(two_sided, len(shape.corners)))
     copy, triangle = np.divmod(kept, len(shape.corners))
@@ -79,10 +93,19 @@ def _shown(shape: Submesh, numbers: Array, matrices: Array, two_sided: Array, vi
     normals = shape.normals.reshape(-1, 3) @ np.ascontiguousarray(cofactors.transpose(2, 0, 1), np.float32)
     normals = unit(normals.reshape(-1, 3, 3).take(kept, axis=0).T).T
     uvs, tints = shape.uvs.take(triangle, axis=0), shape.tints[triangle]
+    if tiles is not None:
+        uvs *= tiles[copy, _surfaces(shape)[triangle], None]
     backwards = np.flatnonzero(mirrored[copy])
     for values in (normals, uvs, tints):
         values[backwards] = values[backwards, ::-1]
     return numbers[copy], corners.take(kept, axis=0), normals, uvs, tints, faces.take(kept, axis=1).T
+
+
+def _surfaces(shape: Submesh) -> Array:
+    """For each triangle of a primitive, which of its surfaces it is on."""
+    if shape.primitive == "cylinder":
+        return np.asarray(1 - np.round(shape.normals[:, 0, 1]), np.intp)
+    return np.arange(len(shape.corners)) // 2 * (shape.primitive == "cube")
 
 
 def within_budget(pieces: Pieces, view: View, subject: set[str]) -> tuple[Pieces, int]:

@@ -1,0 +1,33 @@
+import { type Camera, SRGBColorSpace, Vector2, type WebGLRenderer, WebGLRenderTarget } from "three";
+import { COVER, screenQuad } from "./backdrop";
+import { quality } from "./quality";
+
+const COPY = `
+  uniform sampler2D picture;
+  varying vec2 place;
+  void main() { gl_FragColor = sRGBTransferOETF(vec4(texture2D(picture, place).rgb, 1.0)); }`;
+
+/** What the scene is drawn on first. Glass and particles blend in linear light here, as they would not on a canvas. */
+export class LinearBuffer {
+  private readonly target = new WebGLRenderTarget(1, 1, {
+    colorSpace: SRGBColorSpace,
+    samples: quality.antialias ? 4 : 0,
+    resolveDepthBuffer: false,
+  });
+  private readonly copy = screenQuad({
+    uniforms: { picture: { value: this.target.texture } },
+    vertexShader: COVER,
+    fragmentShader: COPY,
+    depthTest: false,
+  });
+
+  /** What `draw` renders ends on the canvas. */
+  through(webgl: WebGLRenderer, camera: Camera, draw: () => void): void {
+    const size = webgl.getDrawingBufferSize(new Vector2());
+    this.target.setSize(size.x, size.y);
+    webgl.setRenderTarget(this.target);
+    draw();
+    webgl.setRenderTarget(null);
+    webgl.render(this.copy, camera);
+  }
+}
