@@ -15,7 +15,7 @@ interface WorldEvent {
   volume?: number;
   pitch?: number;
   loop?: boolean;
-  /** For a trigger event, the trigger. */
+  /** For a trigger event, the trigger. For a button event, the button. */
   a?: { id: string; name: string; path: string; tags?: string[]; data?: Record<string, any> };
   b?: WorldEvent["a"];
   /** Where a click met `a`. */
@@ -75,6 +75,9 @@ interface PlaytestContext extends Omit<ScriptContext, "screenshot"> {
       jumpSpeed?: number;
     },
   ): Promise<{ frames: number; jumps: number }>;
+
+  /** "live" runs mods and trees as in a game that a person plays, where a call is answered in the next frame. */
+  timing(timing: "live" | "stepped"): Promise<void>;
 
   /** An empty list, and a query that found nothing, are false. */
   assert(condition: unknown, message?: string): void;

@@ -28,6 +28,14 @@ _COLOR_FIELDS = {
     | {field.alias for key, field in kind.model_fields.items() if key.endswith("_color")}
     for name, kind in SETTABLE.items()
 }
+_STACKING = {"z": "order", "zIndex": "order"}
+_OTHER_NAMES = {
+    "text": _STACKING,
+    "button": _STACKING | {"label": "text", "fontSize": "size", "textColor": "color"},
+    "bar": _STACKING | {"label": "text"},
+    "image": _STACKING | dict.fromkeys(("src", "image", "texture", "file"), "path") | {"background": "color"},
+}
+"""What the fields of a game's UI are called elsewhere."""
 _CALL_FIELDS = {"edits", "world", "level"}
 
 
@@ -149,7 +157,18 @@ def _component(name: str, fields: JsonObject | None) -> JsonObject | None:
     """`data`, and an engine's own components, are passed on as they are."""
     if not fields or name not in SETTABLE:
         return fields
+    if name in _OTHER_NAMES:
+        fields = _respelled(name, fields)
     return {field: _component_value(name, field, value) for field, value in fields.items()}
+
+
+def _respelled(name: str, fields: JsonObject) -> JsonObject:
+    """A field that is given under both of its names is left for the check of fields to refuse."""
+    names = {other: own for other, own in _OTHER_NAMES[name].items() if own not in fields}
+    fields = {names.get(field, field): value for field, value in fields.items()}
+    if name != "text" and isinstance(size := fields.get("size"), list) and len(size) == 2:
+        return {"width": size[0], "height": size[1]} | {key: value for key, value in fields.items() if key != "size"}
+    return fields
 
 
 def _component_value(name: str, field: str, value: object) -> object:

@@ -64,6 +64,12 @@ def test_order_lifts_an_object_with_all_under_it(world):
     assert order(world) == ["Backdrop", "Start", "Health", "Number"]
 
 
+def test_fields_may_have_the_names_that_they_have_elsewhere(world):
+    world.update("Start", components={"button": {"label": "Go", "size": [300, 80], "zIndex": 2}})
+    button = world.inspect("Start").components.button
+    assert (button.text, button.width, button.height, button.order) == ("Go", 300, 80, 2)
+
+
 def test_a_bar_with_a_large_value_must_say_what_full_is(world):
     with pytest.raises(PieError, match="unless you give a `max`"):
         world.create(components={"bar": {"value": 80}})

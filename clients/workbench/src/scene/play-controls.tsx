@@ -4,6 +4,7 @@ import { IconButton } from "../ui";
 import { control, type PlayAction, VIEWPORT_ID, whyNot } from "./play";
 import { Playtests } from "./playtests";
 import { game } from "./provider";
+import { RecordButton } from "./record-button";
 import { mirror } from "./watch";
 
 /** The viewport takes the focus: a game wants its keys, and Stop is about to be disabled. */
@@ -41,6 +42,7 @@ export function PlayControls() {
         {button("play_step", StepForward, "Step one frame", state !== "stopped")}
         {button("play_stop", Square, "Stop the game", state !== "stopped")}
       </fieldset>
+      <RecordButton />
       <Playtests />
     </>
   );

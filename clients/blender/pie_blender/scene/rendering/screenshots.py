@@ -67,6 +67,8 @@ def take_screenshot(index: ObjectIndex, args: Json) -> tuple[bytes, Json]:
         png, shown = _render(stage, Path(folder, "picture.png"))
     texts = args.get("includeUI", True) and any("text" in components_of(index, obj) for obj in index.objects.values())
     warnings = ["Blender does not draw on-screen text."] if texts else []
+    if any({"button", "bar", "image"} & components_of(index, obj).keys() for obj in index.objects.values()):
+        warnings += ["Blender does not draw buttons, bars or on-screen images."] * args.get("includeUI", True)
     if lens.get("follow"):
         warnings.append("In Blender a camera does not `follow`. This is the view from its own position.")
     summary = f"A {size[0]}x{size[1]} picture {viewpoint}, in Blender."
