@@ -8,9 +8,13 @@ from pie_contracts.agent.messages import Image, ToolOutput
 from pie_contracts.errors import Failure
 from pie_contracts.model import Arguments, JsonObject, Model, either
 from pie_contracts.world.play import Seed
+from pie_contracts.world.scene import FileName
 
 ASSERTION_FAILED = "ASSERTION_FAILED"
 PLAYTESTS_FOLDER = "pie/playtests"
+SETTINGS_COMMENT = "// playtest_run:"
+"""It begins a line of a playtest, whose JSON says how that playtest's game must begin."""
+USUAL_MAX_FRAMES, MAX_PLAYTEST_FRAMES = 7200, 216_000
 MAX_SCREENSHOTS = 12
 PAUSED_MINUTES = 30
 """How long the world of a playtest with `pauseAt` is kept, at most."""
@@ -27,7 +31,9 @@ class RunPlaytest(Arguments):
     level: str | None = Field(default=None, description="By default, the one that you are working in.")
     args: JsonObject = Field(default_factory=dict, description="`ctx.args`.")
     storage: JsonObject = Field(default_factory=dict, description="What api.storage has at the start.")
-    max_frames: int = Field(default=7200, ge=1, le=216_000, description="There are 60 in a second.")
+    max_frames: int = Field(
+        default=USUAL_MAX_FRAMES, ge=1, le=MAX_PLAYTEST_FRAMES, description="There are 60 in a second."
+    )
     screenshots: list[Annotated[int, Field(ge=0)]] = Field(
         default_factory=list, max_length=MAX_SCREENSHOTS, description="Frames to see. A failure is always shown."
     )
@@ -36,6 +42,23 @@ class RunPlaytest(Arguments):
     )
 
     _has_one_origin = either("path", "script")
+
+
+class RecordPlaytest(Arguments):
+    """The arguments of `scene_playtest_record`."""
+
+    name: FileName | None = Field(default=None, description='Of the new file, with no .js. By default, "recorded".')
+
+
+class RecordedPlaytest(Model):
+    """The result of `scene_playtest_record`."""
+
+    summary: str
+    path: str = Field(description="From the project, as `playtest_run` takes it.")
+    seed: int
+    frames: int
+    verdict: Literal["passed", "failed"] = Field(description="Of the new playtest, which has been run once.")
+    exact: bool = Field(description="That run ended with every object as it was in the game.")
 
 
 class PlaytestList(Model):
@@ -68,7 +91,7 @@ class PlayScript(Arguments):
     code: str = Field(description="Compiled.")
     name: str
     args: JsonObject
-    max_frames: int = Field(ge=1, le=216_000)
+    max_frames: int = Field(ge=1, le=MAX_PLAYTEST_FRAMES)
     screenshots: list[Annotated[int, Field(ge=0)]] = Field(max_length=MAX_SCREENSHOTS)
     pause_at: PauseAt | None = None
 

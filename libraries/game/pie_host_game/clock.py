@@ -33,6 +33,8 @@ class FrameClock:
     def __init__(self, *, stepped: bool) -> None:
         self.frame = 0
         self.stepped = stepped
+        self.live_below = math.inf
+        """While it is live, those of this order or a later one get no turn."""
         self._schedules: list[TurnSchedule] = []
         self._turns: list[TurnSchedule] = []
         """Stepped, those who have yet to take this frame, in order."""
@@ -43,6 +45,9 @@ class FrameClock:
     def settled(self) -> bool:
         """Everyone is done with this frame."""
         return not (self._turns or self._busy)
+
+    def is_anyone_busy_below(self, order: int) -> bool:
+        return any(schedule.order < order for schedule in self._busy)
 
     def join(self, order: int, *, events: bool) -> TurnSchedule:
         schedule = TurnSchedule(order, events, self.frame)
@@ -81,7 +86,7 @@ class FrameClock:
     def is_turn_of(self, schedule: TurnSchedule) -> bool:
         if self.stepped:
             return not self._busy and schedule in self._turns[:1]
-        return schedule not in self._busy and schedule.wanted <= self.frame
+        return schedule not in self._busy and schedule.wanted <= self.frame and schedule.order < self.live_below
 
     def take(self, schedule: TurnSchedule) -> list[WorldEvent]:
         """Begin the participant's turn, which lasts until it waits again."""

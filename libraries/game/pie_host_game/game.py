@@ -43,6 +43,8 @@ class Game:
         scene, numbers = level.copy(), itertools.count(1)
         scene.new_id = lambda: f"{next(numbers):012x}"
         self.name = name
+        self.level_objects = level.objects
+        """As the level began."""
         self.input = PlayerInput()
         self.pointer_lock: bool | None = None
         """What a mod has asked for, which overrules the camera."""

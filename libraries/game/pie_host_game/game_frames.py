@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, NoReturn
 
 from pie_contracts import PieError
 from pie_contracts.errors import Failure
-from pie_contracts.world.frames import FRAMES_A_SECOND, WorldEvent
+from pie_contracts.world.frames import FRAMES_A_SECOND, Order, WorldEvent
 from pie_contracts.world.play import WorldState
 from pie_host_game.frames import Frames
-from pie_host_game.tasks import Tasks, Work, until
+from pie_host_game.tasks import Condition, Tasks, Work, never, until
 
 if TYPE_CHECKING:  # The scene worker uses this for its level, and loads no physics.
     from pie_host_game.game import Game
@@ -21,6 +21,11 @@ _STEPPED_SLICE_SECONDS = 0.02
 """How long a stepped game goes on before calls from outside are served."""
 _LIVE_SLICE_SECONDS = 0.004
 """How long a live game's own calls go on before its next frame may begin."""
+_MAX_GRACE_SECONDS, _GRACE_SHARE = 0.25, 0.05
+"""How long live frames may wait for mods that have nearly finished, and how fast that allowance comes back. So a hiccup
+of the machine changes nothing in a game, which can then be replayed, while a mod that is always slow is left behind."""
+AFTER_THE_GAME = Order.SCRIPTS - 1
+"""The first order of those who play a game or watch it, and are no part of it."""
 _REST_SECONDS = 0.002
 """How long a live game that is behind leaves to those calls."""
 
@@ -39,6 +44,11 @@ class GameFrames(Frames):
         """Those in which the game stood still, in all its levels."""
         self._level_began = 0
         self._arrivals: list[WorldEvent] = []
+        self.as_if_live: Condition | None = None
+        """With it, a stepped game's parts take each frame as they would a live one, until this says they are done."""
+        self.is_finishing: Condition = never
+        """Whether its mods have a little of the last frame's work left."""
+        self._is_feigning = False
         self._goal = 0
         self._stepping = False
         tasks.start(self._run())
@@ -79,12 +89,13 @@ class GameFrames(Frames):
         await until(lambda: not self._stepping)
         goal = self._goal = clock.frame + frames
         self._stepping = True
+
+        def is_done() -> bool:
+            has_arrived = clock.frame >= goal and clock.settled and not self.holds
+            return ((has_arrived or not clock.stepped) and not self._is_feigning) or self.is_over()
+
         try:
-            await until(
-                lambda: (
-                    (clock.frame >= goal and clock.settled and not self.holds) or not clock.stepped or self.is_over()
-                )
-            )
+            await until(is_done)
         finally:
             self._goal, self._stepping = 0, False
         self.check_running()
@@ -93,6 +104,8 @@ class GameFrames(Frames):
 
     def share(self) -> Awaitable[None]:
         """For work that might never wait."""
+        if self._is_feigning:  # A break would change the order of its calls by how fast the machine is.
+            return self.tasks.share(math.inf)
         return self.tasks.share(_STEPPED_SLICE_SECONDS if self.clock.stepped else _LIVE_SLICE_SECONDS)
 
     def is_over(self) -> bool:
@@ -100,6 +113,7 @@ class GameFrames(Frames):
 
     async def _run(self) -> NoReturn:
         clock, tasks, due = self.clock, self.tasks, -math.inf
+        grace = _MAX_GRACE_SECONDS
 
         def may_go_on() -> bool:
             is_due = not clock.stepped or (clock.settled and clock.frame < self._goal)
@@ -116,11 +130,30 @@ class GameFrames(Frames):
             events = self.game.step(frame)
             if self._arrivals:
                 events, self._arrivals = self._arrivals + events, []
+            if self.as_if_live and clock.stepped:
+                await self._feign_live(frame, events, self.as_if_live)
+                continue
             clock.begin(frame, events)
             if not clock.stepped:
                 due = (due if due > began - _MAX_LAG_SECONDS else began) + _STEP_SECONDS
                 await tasks.rest()  # The parts take their turns, however long those are.
                 await until(lambda: clock.stepped, max(due, tasks.now() + _REST_SECONDS))
+                grace = min(grace + _GRACE_SHARE * _STEP_SECONDS, _MAX_GRACE_SECONDS)
+                if grace > _STEP_SECONDS and self.is_finishing():
+                    deadline = tasks.now() + grace
+                    await until(lambda: not self.is_finishing(), deadline)
+                    grace = deadline - tasks.now()
+
+    async def _feign_live(self, frame: int, events: list[WorldEvent], is_at_rest: Condition) -> None:
+        """It is as a live frame with all the time that it needs, followed by a stepped turn for the scripts."""
+        clock = self.clock
+        clock.resume()
+        clock.live_below, self._is_feigning = AFTER_THE_GAME, True
+        clock.begin(frame, events)
+        await self.tasks.rest()
+        await until(lambda: is_at_rest() or self.is_over())
+        clock.stepped, clock.live_below, self._is_feigning = True, math.inf, False
+        clock.begin(frame)
 
 
 def state_of(world: Frames, summary: str | None = None) -> WorldState:

@@ -18,7 +18,7 @@ from pie_host_game.actions.catalog import ACTIONS
 from pie_host_game.callers import Caller
 from pie_host_game.frames import PartClock, Participant
 from pie_host_game.game import Game
-from pie_host_game.game_frames import GameFrames, state_of
+from pie_host_game.game_frames import AFTER_THE_GAME, GameFrames, state_of
 from pie_host_game.host import GameHost
 from pie_host_game.level_loading import LevelLoader
 from pie_host_game.mods.host import ModFiles, Offering
@@ -26,6 +26,7 @@ from pie_host_game.mods.tools import load_projects_mods
 from pie_host_game.mods.world import ModWorld
 from pie_host_game.pausing import UnpausedClock
 from pie_host_game.playtests.film import Still
+from pie_host_game.playtests.recording import Recorder
 from pie_host_game.sounds import Sounds
 from pie_host_game.storage import Storage
 from pie_host_game.tasks import Tasks, until
@@ -69,6 +70,7 @@ class RunningGame:
         self.past_mods: deque[ModInfo] = deque(maxlen=_MAX_PAST_MODS)
         self.game = self._game_of(scene)
         self.frames = frames = GameFrames(tasks, self.game, level, seed)
+        frames.is_finishing = lambda: any(mod.is_finishing for mod in self.mods.mods.values())
         self.levels = LevelLoader(self)
         self.trees = TreeWorld(name, FrameTime(UnpausedClock(frames, Order.TREES)), seed, Offers(), tasks)
         self.sounds = Sounds(frames.clock, self.game)
@@ -76,6 +78,8 @@ class RunningGame:
         self.has_playtest = False
         self.stills: list[Still] = []
         """Of a playtest that has failed, for its filmstrip."""
+        settings: JsonObject = {"seed": seed, "level": level} | ({"storage": storage} if storage else {})
+        self.recorder = None if is_playtest(name) else Recorder(self, settings)
         self.call_numbers = itertools.count(1)
         self._tree_tools = TreeTools(self.trees)
         self._starters: dict[str, Stamp] = {}
@@ -162,12 +166,23 @@ class RunningGame:
     def pause(self) -> None:
         if not self.frames.clock.stepped:
             self.frames.clock.stepped = True
+            self._note_timing()
             self.host.publish(WORLD_PAUSED, self.frames.info())
 
     def resume(self) -> None:
         self.frames.clock.resume()
+        self._note_timing()
         self.host.publish(WORLD_RESUMED, self.frames.info())
         self.tasks.touch()
+
+    def _note_timing(self) -> None:
+        if self.recorder:
+            self.recorder.note_timing()
+
+    def is_at_rest(self) -> bool:
+        """Its parts have done all that they will until the next frame."""
+        is_calling = any(mod.is_calling for mod in self.mods.mods.values())
+        return not (is_calling or self.frames.holds or self.frames.clock.is_anyone_busy_below(AFTER_THE_GAME))
 
     async def step(self, frames: int) -> None:
         self.pause()

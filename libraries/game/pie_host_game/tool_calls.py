@@ -30,6 +30,8 @@ class ToolCall(NamedTuple):
     name: str
     stamp: Stamp
     progress: Callable[[JsonObject], None] = lambda _data: None
+    is_own: bool = False
+    """The game's own code made it, and would again in a replay."""
 
 
 class GameTool:
@@ -114,7 +116,10 @@ class GameCaller(LocalCaller):
     def _counted(self, name: str) -> Iterator[tuple[GameTool, ToolCall]]:
         running, began, failure = self._running, time.perf_counter(), None
         try:
-            yield running.tools[name], ToolCall(f"{running.name}-{next(running.call_numbers)}", name, self.stamp)
+            yield (
+                running.tools[name],
+                ToolCall(f"{running.name}-{next(running.call_numbers)}", name, self.stamp, is_own=True),
+            )
         except PieError as error:
             failure = error
             raise

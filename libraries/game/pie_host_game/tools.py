@@ -148,7 +148,7 @@ def world_info(running: RunningGame, args: play.GetWorldInfo, call: ToolCall) ->
 def play_input(running: RunningGame, args: play.PlayInput, call: ToolCall) -> play.WorldState:
     if args.button:
         args.button = pressable(running.game.poses.scene, args.button).id
-    running.game.input.queue(args)
+    running.game.input.queue(args, is_players=not call.is_own)
     state = state_of(running.frames, f"The input arrives in frame {running.frames.clock.frame + 1}.")
     state.pointer_locked = (args.mouse and is_pointer_locked(running.game)) or None
     return state

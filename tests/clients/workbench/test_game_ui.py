@@ -37,9 +37,10 @@ function game_onClick() {
   health.value -= 10;
 }
 async function game_onButton(api, { button }) {
-  if (button.name === "Start") (menu.active = false), api.pause(false);
+  if (button.name === "Start") (menu.active = false), api.resume();
   if (button.name !== "Fire") return;
-  const shot = await api.spawn({ name: "Shot", position: [0, 5, 0], components: { rigidBody: { gravityScale: 0 }, collider: {} } });
+  const components = { rigidBody: { gravityScale: 0 }, collider: {} };
+  const shot = await api.spawn({ name: "Shot", position: [0, 5, 0], components });
   shot.velocity = [Math.random(), 0, -1];
   button.text = "Again";
 }"""

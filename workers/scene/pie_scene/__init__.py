@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 
 from pie_scene.check_tools import CheckTools
 from pie_scene.makers.tools import MakerTools
+from pie_scene.play.recordings import RecordingTools
 from pie_scene.play.tools import PlayTools
 from pie_scene.render.tools import ScreenshotTools
 from pie_scene.situation.tools import SituationTools
@@ -14,6 +15,7 @@ from pie_sdk import Context, Worker, tools_of
 _tools, _play, _screenshots, _situation = SceneTools(), PlayTools(), ScreenshotTools(), SituationTools()
 _makers = MakerTools()
 _checks = CheckTools()
+_recordings = RecordingTools()
 
 
 @contextlib.asynccontextmanager
@@ -21,6 +23,7 @@ async def _lifespan(context: Context) -> AsyncIterator[None]:
     async with (
         _tools.lifespan(context) as state,
         _play.lifespan(state),
+        _recordings.lifespan(state),
         _screenshots.lifespan(state),
         _situation.lifespan(state),
         _makers.lifespan(state),
@@ -31,6 +34,6 @@ async def _lifespan(context: Context) -> AsyncIterator[None]:
 
 worker = Worker(
     "scene",
-    tools_of(_tools, _play, _screenshots, _situation, _makers, _checks, claimable=True, takes_world=True),
+    tools_of(_tools, _play, _screenshots, _situation, _makers, _checks, _recordings, claimable=True, takes_world=True),
     lifespan=_lifespan,
 )

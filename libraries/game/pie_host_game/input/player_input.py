@@ -14,11 +14,13 @@ from pie_host_game.input.activity import Activity
 from pie_host_game.input.buttons import MAX_QUEUED, Buttons, Stroke
 from pie_host_game.input.controls import Controls, Pair, keys_of, walk_of
 from pie_host_game.input.gamepad import Gamepad
+from pie_host_game.input.input_log import InputLog
 from pie_host_game.input.mouse import Mouse
 from pie_host_game.input.picking import click_event
 from pie_host_game.input.screen_buttons import press_events, stopping_click
 from pie_host_game.input.touch_screen import TouchScreen
 from pie_host_world.component_index import in_use
+from pie_host_world.references import readable_target
 
 if TYPE_CHECKING:
     from pie_host_game.game import Game
@@ -42,12 +44,14 @@ class PlayerInput:
         self._waiting: deque[PlayInput] = deque()
         """For the mouse, the gamepad and fingers. In order, so that a click lands where the pointer then was."""
         self._stand_ins: set[str] = set()
-        self._pressed: deque[str] = deque()
-        """The ids of buttons on the screen. One arrives in each frame, since it may hide the next."""
+        self.log: InputLog | None = None
+        self._unlogged: list[PlayInput] = []
+        self._pressed: deque[tuple[str, bool]] = deque()
+        """The ids of buttons on the screen, and whether to log each. One arrives a frame: it may hide the next."""
         self._past_ui = False
         """A page lays the UI out for its own window, and so knows best what a click has met."""
 
-    def queue(self, given: PlayInput) -> None:
+    def queue(self, given: PlayInput, *, is_players: bool = True) -> None:
         """All of it, or else none, and it raises. Its `button` must be an id."""
         has_more_than_keys = given.mouse or given.gamepad or given.touches is not None
         if (has_more_than_keys or given.button) and len(self._waiting) + len(self._pressed) >= MAX_QUEUED:
@@ -56,12 +60,18 @@ class PlayerInput:
         if has_more_than_keys:
             self._waiting.append(given)
         if given.button:
-            self._pressed.append(given.button)
+            self._pressed.append((given.button, is_players))
+        if self.log and is_players and len(self._unlogged) < MAX_QUEUED * 2:
+            self._unlogged.append(given.model_copy(update={"button": None}))
 
     def advance(self, game: "Game", frame: int) -> list[WorldEvent]:
         """Begin a frame. Its events are keys, then clicks, and then a button."""
         events: list[WorldEvent] = []
         activity = _IDLE
+        if self._unlogged and self.log:
+            for given in self._unlogged:
+                self.log.add(frame, given)
+            self._unlogged.clear()
         if self._waiting or self.mouse.buttons.queue or self.gamepad.buttons.queue:
             self._history.append((frame, activity := self._take_devices(game)))
         if activity is not _IDLE or self.keyboard.queue:
@@ -73,9 +83,16 @@ class PlayerInput:
             if locked or self._past_ui or not (front := stopping_click(game.poses.scene, position)):
                 events.append(click_event(game, frame, position, locked=locked))
             elif isinstance(front.part, ScreenButton):
-                self._pressed.append(front.item.id)
+                self._pressed.append((front.item.id, False))
         if self._pressed:
-            events += press_events(game.poses.scene, frame, self._pressed.popleft())
+            events += self._press(game, frame)
+        return events
+
+    def _press(self, game: "Game", frame: int) -> list[WorldEvent]:
+        """A press is logged only as it arrives, since a replay would be refused one that was dropped."""
+        scene, (key, is_logged) = game.poses.scene, self._pressed.popleft()
+        if (events := press_events(scene, frame, key)) and is_logged and self.log:
+            self.log.add(frame, PlayInput(button=readable_target(scene, key)))
         return events
 
     def activity_in(self, frames: range) -> Activity:

@@ -28,6 +28,8 @@ class ModCalls:
 
     def __init__(self, tasks: Tasks, caller: Caller, world: FrameState, on_reply: Callable[[], None]) -> None:
         self.unanswered = 0
+        self.in_order = 0
+        """Of those, how many run one at a time."""
         self.replies: list[SandboxReply] = []
         self._tasks = tasks
         self._caller = caller
@@ -49,6 +51,7 @@ class ModCalls:
         self.unanswered += 1
         if in_order or request.name in FRAME_CALLS:
             self._queue.append(request)
+            self.in_order += 1
         else:
             if len(self._running) > 2 * self.unanswered:
                 self._running = [task for task in self._running if not task.done]
@@ -77,6 +80,7 @@ class ModCalls:
         while True:
             await until(self._queue.__len__)
             await self._answer(self._queue.popleft())
+            self.in_order -= 1
 
     async def _answer(self, request: ModCall) -> None:
         try:

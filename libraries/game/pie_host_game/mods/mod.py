@@ -62,6 +62,7 @@ _API_FILES = (
     "api.js",
 )
 _MAX_LOGS = 50
+_FEW_CALLS = 32
 _SETUP_SECONDS = 30
 _LAST_CALLS_SECONDS = 5
 _CONTACT_HOOKS = {"collision": "game_onCollision", "trigger": "game_onTrigger"}
@@ -158,6 +159,17 @@ class Mod:
     @property
     def ended(self) -> bool:
         return self.state in ("failed", "unloaded")
+
+    @property
+    def is_calling(self) -> bool:
+        return self.state == "running" and not self._stopping and bool(self._calls.unanswered)
+
+    @property
+    def is_finishing(self) -> bool:
+        """It is in its turn, or waits for just a few calls about the scene."""
+        return (
+            self.state == "running" and self._calls.in_order <= _FEW_CALLS and (self._busy or self._calls.in_order > 0)
+        )
 
     def stop(self) -> None:
         self._stopping = True

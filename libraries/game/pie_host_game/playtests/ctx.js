@@ -44,6 +44,8 @@
       await ctx.nextFrame();
     },
 
+    timing: (timing) => ask("timing", timing),
+
     events: (filter = {}) => ask("events", filter),
 
     assert(condition, message = "An assertion failed.") {

@@ -27,7 +27,7 @@ async function standsAt(ctx, name, wanted) {
 
 
 def same(what: str, expression: str, value: object) -> str:
-    return f"same(ctx, {_literal(what)}, {expression}, {_literal(value)});"
+    return f"same(ctx, {source_of(what)}, {expression}, {source_of(value)});"
 
 
 def is_plain(value: object) -> bool:
@@ -55,12 +55,12 @@ def assertions(start: Mapping[str, SceneObject], scene: Scene) -> list[str]:
 
 def _stands(scene: Scene, item: SceneObject) -> str:
     place = [round(part, 3) + 0 for part in item.position]
-    return f"await standsAt(ctx, {_literal(readable_target(scene, item.id))}, {_literal(place)});"
+    return f"await standsAt(ctx, {source_of(readable_target(scene, item.id))}, {source_of(place)});"
 
 
 def _field(scene: Scene, item: SceneObject, what: str, member: str, value: object) -> str:
     name = readable_target(scene, item.id)
-    return same(f"{what} of {name}", f"(await ctx.inspect({_literal(name)})).{member}", value)
+    return same(f"{what} of {name}", f"(await ctx.inspect({source_of(name)})).{member}", value)
 
 
 def _shown(scene: Scene, before: SceneObject, item: SceneObject) -> Iterator[str]:
@@ -73,7 +73,7 @@ def _shown(scene: Scene, before: SceneObject, item: SceneObject) -> Iterator[str
 def _data(scene: Scene, before: SceneObject, item: SceneObject) -> Iterator[str]:
     for key, value in (item.components.data or {}).items():
         if value != (before.components.data or {}).get(key) and is_plain(value):
-            member = key if key.isascii() and key.isidentifier() else f"[{_literal(key)}]"
+            member = key if key.isascii() and key.isidentifier() else f"[{source_of(key)}]"
             yield _field(scene, item, f"The {key}", f"components.data?.{member}", value)
 
 
@@ -88,9 +88,14 @@ def _counts(start: Mapping[str, SceneObject], scene: Scene, new: list[SceneObjec
     roots += [item for item in new if not item.parent or item.parent in start]
     for name in dict.fromkeys(item.name for item in roots):
         if "*" not in name and (count := scene.count_named(name)) <= _MAX_NAMESAKES:
-            found = f"(await ctx.query({{ name: {_literal(name)} }})).results.length"
+            found = f"(await ctx.query({{ name: {source_of(name)} }})).results.length"
             yield same(f"The number of objects called {name}", found, count)
 
 
-def _literal(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False)
+def source_of(value: object) -> str:
+    """As a person would write it in JavaScript. An object's keys must be plain words."""
+    if isinstance(value, dict):
+        return f"{{ {', '.join(f'{key}: {source_of(each)}' for key, each in value.items())} }}"
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(source_of, value))}]"
+    return json.dumps(value, ensure_ascii=False).removesuffix(".0")

@@ -22,11 +22,12 @@ from pie_contracts.workers.playtest import (
     Shot,
 )
 from pie_contracts.workers.trees import TREE_FAILED
-from pie_contracts.world.frames import MAX_UNREAD_EVENTS, Order, WorldEvent
+from pie_contracts.world.frames import MAX_UNREAD_EVENTS, WorldEvent
 from pie_contracts.world.media import SoundPath
 from pie_contracts.world.screenshot import Screenshot
 from pie_host_game.callers import Caller
 from pie_host_game.frames import Participant
+from pie_host_game.game_frames import AFTER_THE_GAME
 from pie_host_game.playtests.evidence import contacts, last_events
 from pie_host_game.playtests.film import Film
 from pie_host_game.playtests.pointing import input_to_point_at
@@ -88,6 +89,7 @@ class PlaytestMonitor:
             "asserted": self._note_assertion,
             "events": self._matching_events,
             "aim": self._aim,
+            "timing": self._set_timing,
             "expect": self._expect,
             "settle": self._settle,
             "screenshot": self._scripts_screenshot,
@@ -95,7 +97,7 @@ class PlaytestMonitor:
 
     async def begin(self, stack: contextlib.ExitStack) -> None:
         """It goes on until the stack is closed."""
-        clock = self._clock = Participant(self._running.frames, Order.SCRIPTS - 1, events=True)
+        clock = self._clock = Participant(self._running.frames, AFTER_THE_GAME, events=True)
         stack.callback(clock.close)
         await self._take_turn(0)
         work = self._failing_the_script(lambda: self._watch(clock)), self._failing_the_script(self._move_clock)
@@ -199,6 +201,11 @@ class PlaytestMonitor:
 
     async def _begin(self, _data: object) -> None:
         self._begun = True
+
+    async def _set_timing(self, timing: object) -> None:
+        if timing not in ("live", "stepped"):
+            raise PieError(ErrorCode.INVALID_ARGUMENTS, 'Use ctx.timing("live") or ctx.timing("stepped").')
+        self._running.frames.as_if_live = self._running.is_at_rest if timing == "live" else None
 
     async def _note_assertion(self, _data: object) -> None:
         self._report.asserted = True

@@ -1,7 +1,6 @@
 """A game's input so far, as a playtest that plays it again."""
 
 import json
-import re
 from typing import TYPE_CHECKING, NamedTuple
 
 from pie_contracts import ErrorCode, JsonObject, PieError
@@ -51,7 +50,7 @@ class RecordedPlay(NamedTuple):
             end_state.HELPERS,
             "/** Each with the frame in which it arrived. */",
             "const INPUTS = [",
-            *(f"  [{frame}, {_source(given)}]," for frame, given in sorted(rows, key=lambda row: row[0])),
+            *(f"  [{frame}, {end_state.source_of(given)}]," for frame, given in sorted(rows, key=lambda row: row[0])),
             "];",
         ]
         return "\n".join(lines) + "\n"
@@ -100,12 +99,3 @@ class Recorder:
             if value != before.get(key) and end_state.is_plain(value)
         ]
         return [level] * bool(running.loads) + stored[:_MAX_STORED_CHECKED]
-
-
-def _source(value: object) -> str:
-    """As a person would write it in JavaScript. The keys are those of `play_input`."""
-    if isinstance(value, dict):
-        return f"{{ {', '.join(f'{key}: {_source(each)}' for key, each in value.items())} }}"
-    if isinstance(value, list | tuple):
-        return f"[{', '.join(map(_source, value))}]"
-    return re.sub(r"\.0$", "", json.dumps(value, ensure_ascii=False))

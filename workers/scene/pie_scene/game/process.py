@@ -103,6 +103,9 @@ class GameProcess:
             return pack_scene(await self._server.scene())
         if request == "stills":
             return [(still.frame, pack_scene(still.scene)) for still in running.stills]
+        if request == "recording":
+            assert running.recorder
+            return await self._server.driver.inside(running.recorder.so_far())
         running.resume()
         return running.state()
 

@@ -49,7 +49,7 @@ class LevelRead(NamedTuple):
     failure: Failure | None = None
 
 
-Request = Start | Change | Stop | LevelRead | Literal["resume", "objects", "stills"]
+Request = Start | Change | Stop | LevelRead | Literal["resume", "objects", "stills", "recording"]
 
 
 class Reply(NamedTuple):

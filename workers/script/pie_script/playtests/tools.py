@@ -24,6 +24,7 @@ from pie_host_javascript.linking import has_imports
 from pie_host_javascript.steps import SCRIPT_ERROR
 from pie_host_project.files.game_files import without_helpers
 from pie_host_project.files.scripts import read_script, scripts_in
+from pie_script.playtests.own_settings import with_own_settings
 from pie_script.playtests.unused_files import unused_file_warnings
 from pie_script.playtests.verdict import PlaytestReport
 from pie_script.resources import Resources
@@ -52,6 +53,7 @@ class PlaytestTools:
         """
         began, context = trio.current_time(), self._resources.context
         name, source = read_script(context.project, args.path) if args.path else ("playtest", args.script or "")
+        args, overruled = with_own_settings(args, name, source)
         game = await self._revision(args.level, call)
         try:
             found = await self._play(args, name, source, game.level, call)
@@ -65,6 +67,7 @@ class PlaytestTools:
         with contextlib.suppress(PieError):  # The verdict stands without it.
             if await self._revision(game.level, call) != game:
                 found.warnings.append("The level or the game's files changed meanwhile. This tested the earlier ones.")
+        found.warnings += overruled
         return PlaytestReport(name, args.seed, game, found).verdict(trio.current_time() - began)
 
     @tool(kind="rpc", read_only=True, summed=True)
