@@ -151,12 +151,12 @@ class PlainHost:
 class PlainGame:
     """A project's game, with its mods and trees loaded."""
 
-    def __init__(self, project, scene, seed=1, now=time.monotonic, levels=None, storage=None):
-        self.tasks, self.stamp = Tasks(now), Stamp(world="copy-1")
+    def __init__(self, project, scene, seed=1, now=time.monotonic, levels=None, storage=None, name="copy-1"):
+        self.tasks, self.stamp = Tasks(now), Stamp(world=name)
         host = PlainHost(project)
         host.levels = {"main": scene} | (levels or {})
         self.running = RunningGame(
-            self.tasks, host, TOOLS, name="copy-1", level="main", scene=scene, seed=seed, storage=storage
+            self.tasks, host, TOOLS, name=name, level="main", scene=scene, seed=seed, storage=storage
         )
         self.call("behavior_tree_enter_world")
         self.call("mods_enter_world")

@@ -1,6 +1,5 @@
 """A few earlier states of a playtest's world, from which a filmstrip is drawn if it fails."""
 
-import time
 from typing import TYPE_CHECKING, NamedTuple
 
 from pie_host_world.scene import SceneSnapshot
@@ -11,9 +10,11 @@ if TYPE_CHECKING:
 _FIRST_GAP = 15
 _MAX_KEPT = 8
 _MAX_SHOWN = 6
-_FREE_SECONDS = 0.005
-_MAX_SHARE = 0.01
-"""Of a playtest's time, beyond those seconds. Where very much moves, that leaves fewer stills."""
+_FREE_WORK = 1000
+"""In objects brought up to date, which is a few milliseconds."""
+_COSTLY_GAP = 480
+"""Once that is spent. A still costs about as much as a few frames in which the same objects move."""
+_COPIES_FOR_AN_UPDATE = 500
 
 
 class Still(NamedTuple):
@@ -31,17 +32,17 @@ class Film:
         """The frame of the next."""
         self._stills: list[Still] = []
         self._gap = _FIRST_GAP
-        self._began, self._spent = time.process_time(), 0.0
+        self._work = 0
 
     def take(self, game: "Game") -> None:
         """Call it in the frame that is `due`. Objects are immutable, so a still shares them with the game."""
         if self.due >= _MAX_KEPT * self._gap:
             self._gap *= 2
             self._stills = self._stills[:: 2 if len(self._stills) >= _MAX_KEPT else 1]
-        now = time.process_time()
-        if self._spent <= _FREE_SECONDS + _MAX_SHARE * (now - self._began):
-            self._stills.append(Still(self.due, SceneSnapshot(dict(game.poses.flush().objects))))
-            self._spent += time.process_time() - now
+        if self._work <= _FREE_WORK or self.due - self._stills[-1].frame >= _COSTLY_GAP:
+            revision, scene = game.poses.scene.revision, game.poses.flush()
+            self._stills.append(Still(self.due, SceneSnapshot(dict(scene.objects))))
+            self._work += scene.revision - revision + len(scene.objects) // _COPIES_FOR_AN_UPDATE
         self.due += self._gap
 
     def before(self, frame: int) -> list[Still]:
