@@ -12,8 +12,8 @@ _MAX_KEPT = 8
 _MAX_SHOWN = 6
 _FREE_WORK = 1000
 """In objects brought up to date, which is a few milliseconds."""
-_COSTLY_GAP = 480
-"""Once that is spent. A still costs about as much as a few frames in which the same objects move."""
+_COSTLY_GAP = 960
+"""Once that is spent. A still costs as much as up to a hundred frames of the same bodies in free fall."""
 _COPIES_FOR_AN_UPDATE = 500
 
 
