@@ -40,7 +40,7 @@ interface ObjectFields {
   size?: number | Triple;
   align?: { to: string | Handle; others?: (string | Handle)[] } & { [axis in "x" | "y" | "z"]?: "min" | "center" | "max" };
   /** Make many with no overlaps, `on` an object or in an `area` about `position`. */
-  scatter?: { count: number; area?: [x: number, z: number]; gap?: number; turn?: boolean; seed?: number };
+  scatter?: { count: number; on?: string | Handle; area?: [x: number, z: number]; gap?: number; turn?: boolean; seed?: number };
   active?: boolean;
   tags?: string[];
   layer?: number;

@@ -85,7 +85,7 @@ export interface Edit {
   size?: number | Vector3;
   align?: { to: Target; others?: Target[] } & { [axis in "x" | "y" | "z"]?: "min" | "center" | "max" };
   /** Make many with no overlaps, `on` an object or in an `area` about `position`. */
-  scatter?: { count: number; area?: [x: number, z: number]; gap?: number; turn?: boolean; seed?: number };
+  scatter?: { count: number; on?: Target; area?: [x: number, z: number]; gap?: number; turn?: boolean; seed?: number };
   active?: boolean;
   tags?: string[];
   layer?: number;

@@ -95,6 +95,8 @@ def updated_fields(edit: Edit) -> set[str]:
 def _normalized(edit: Edit, for_engine: bool) -> Edit:
     _check_action(edit)
     if not edit.model_fields_set.isdisjoint(PLACING):
+        if edit.scatter and edit.scatter.on:
+            edit = edit.model_copy(update={"on": edit.scatter.on})
         _check_placing(edit)
     if for_engine and edit.action == "update":
         updated_fields(edit)

@@ -41,6 +41,7 @@ class Scatter(Arguments):
     model_config = HIDE_DOCSTRING
 
     count: int = Field(ge=1, le=MAX_SCATTERED)
+    on: str | None = Field(default=None, min_length=1, description="The same as the edit's own `on`.")
     area: Annotated[list[Length], Field(min_length=2, max_length=2)] | None = Field(
         default=None, description="[along X, along Z] in metres, about `position`. By default, all of `on`."
     )

@@ -5,11 +5,15 @@ import math
 
 import pytest
 
+from libraries.game.game_driver import floor, thing
+from libraries.game.plain_host import PlainGame
 from libraries.world.scene_driver import Driver
 from pie_contracts import PieError
 from pie_contracts.world.scene import FindOverlaps
 from pie_host_world.overlap import overlap
 from pie_host_world.queries import inspect
+from pie_host_world.scene import Scene
+from pie_scene.search_notes import placement_notes
 
 
 class World(Driver):
@@ -148,7 +152,7 @@ def test_a_scatter_stays_within_a_round_top_and_copies_whole_groups(world):
     world.create("Island", primitive="cylinder", scale=[10, 1, 10], position=[50, 0, 0])
     world.create("Tree")
     world.create("Trunk", primitive="cylinder", parent="Tree", position=[2, 5, 0])
-    world.edit(action="duplicate", target="Tree", parent="Skewed", size=1, on="Island", scatter={"count": 8})
+    world.edit(action="duplicate", target="Tree", parent="Skewed", size=1, scatter={"count": 8, "on": "Island"})
     for name in world.names(path="Skewed/*"):
         assert math.dist(world.box(name).center[::2], (50, 0)) < 4.8
         assert world.touching(name) == ["Island"]
@@ -178,3 +182,23 @@ def test_a_placement_that_cannot_be_done_says_why(world, fields, message):
     with pytest.raises(PieError, match=message):
         world.edit(**{"action": "create", "primitive": "cube"} | fields)
     assert world.scene.objects == before
+
+
+def test_a_mod_places_by_where_things_are_now(tmp_path):
+    crate = thing("Crate", (3, 5, 0), collider={}, rigidBody={})
+    source = """
+    async function game_update(api) {
+      if (api.frame !== 120) return;
+      const hat = await api.spawn({ primitive: "cube", size: 0.5, on: await api.find("Crate") });
+      await hat.duplicate({ name: "Top", on: hat, size: 1 });
+    }"""
+    game = PlainGame(tmp_path, Scene([floor(), crate]))
+    game.call("mod_load", source=source, name="stack")
+    game.call("play_step", frames=130, world="copy-1")
+    assert game.call("scene_object_inspect", target="Top").position == pytest.approx((3, 2, 0), abs=0.02)
+    game.close()
+
+
+def test_a_search_for_placement_gives_its_arguments():
+    assert "- scatter: For create and duplicate" in placement_notes("scatter trees")[0]
+    assert placement_notes("play a sound") == []

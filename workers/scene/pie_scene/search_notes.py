@@ -2,6 +2,8 @@
 
 import re
 
+from pie_contracts.world.placement import PLACING, Align, Scatter
+from pie_contracts.world.scene import Edit
 from pie_host_world.component_guide import guide_to
 
 _COMPONENTS = {
@@ -45,12 +47,21 @@ _UNSUPPORTED = {
     ),
 }
 _MAX_COMPONENTS = 3
+_PLACING = r"scatter\w*|align\w*|place(ment)?|on top|beside|next to|snap\w*|stack\w*|fit|resiz\w+|distribut\w+"
 
 
 def component_notes(query: str) -> list[str]:
     if _mentions(query, _ALL_COMPONENTS):
         return [*map(guide_to, _COMPONENTS)]
     return [guide_to(name) for name, words in _COMPONENTS.items() if _mentions(query, words)][:_MAX_COMPONENTS]
+
+
+def placement_notes(query: str) -> list[str]:
+    if not _mentions(query, _PLACING):
+        return []
+    lines = (f"- {name}: {Edit.model_fields[name].description}" for name in PLACING)
+    more = f"`scatter` takes {', '.join(Scatter.model_fields)}. `align` takes {', '.join(Align.model_fields)}."
+    return ["\n".join(["scene_object_edit places objects with these arguments.", *lines, more])]
 
 
 def unsupported_notes(query: str) -> list[str]:

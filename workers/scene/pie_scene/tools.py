@@ -56,7 +56,7 @@ from pie_scene.assets.media import ProjectMedia
 from pie_scene.levels.file_checks import FileChecks
 from pie_scene.levels.level import Level
 from pie_scene.levels.prefab_updates import save_prefab
-from pie_scene.search_notes import component_notes, unsupported_notes
+from pie_scene.search_notes import component_notes, placement_notes, unsupported_notes
 from pie_scene.spatial_queries import query_shapes, run_query
 from pie_scene.state import WorkerState
 from pie_scene.undo import SceneUndoer
@@ -280,7 +280,7 @@ class SceneTools:
     async def scene_search_notes(self, args: SearchRequest) -> SearchAnswer:
         """Give the fields of the components that a search names, and say what the built-in scene cannot do."""
         unsupported = [] if await self._state.engine_in(AUTHORED) else unsupported_notes(args.query)
-        return SearchAnswer(notes=[*unsupported, *component_notes(args.query)])
+        return SearchAnswer(notes=[*unsupported, *component_notes(args.query), *placement_notes(args.query)])
 
     async def _media_for(self, viewer: Call) -> ProjectMedia:
         if viewer.stamp.role == OWNER:
