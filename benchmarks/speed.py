@@ -13,6 +13,7 @@ TARGETS = (
     "acting_trees",
     "frames",
     "physics",
+    "animation",
     "large_scene",
     "spatial",
     "screenshots",
