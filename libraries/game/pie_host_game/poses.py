@@ -187,8 +187,9 @@ class Poses:
         for key in behind:
             if key in objects:
                 self.scene.set_pose(self._rebuilt(objects[key]))
-            for overlay in overlays:
-                overlay.pop(key, None)
+        for overlay in overlays:
+            for key in overlay.keys() & behind:
+                del overlay[key]
         return self.scene
 
     def _rebuilt(self, item: SceneObject) -> SceneObject:

@@ -49,6 +49,12 @@ def test_playing_in_every_frame_makes_one_edit_and_a_handle_sees_the_pose(play):
     assert next(game.running.call_numbers) - calls == 1
 
 
+def test_a_clip_that_is_asked_for_in_every_frame_goes_on_when_auto_cuts_in(play):
+    game = play('player.play("Lift"); if (api.frame > 30) player.position.x += 0.03;', auto=True, walk="Slide")
+    _, animator = after(game, 61)
+    assert (animator.clip, animator.time) == ("Lift", pytest.approx(1))
+
+
 def test_a_one_shot_is_awaited_and_can_be_played_again(play):
     twice = (
         'for (const speed of [4, undefined]) { await player.play("Hop", { loop: false, speed }); api.log(api.frame); }'

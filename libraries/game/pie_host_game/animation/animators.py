@@ -68,7 +68,7 @@ class Animators:
         """After an edit."""
         scene, edited, moved = self._poses.scene, dict[str, Animator | None](), set[str]()
         for key, (before, after) in changes.items():
-            old, new = before and before.components.animator, after and after.components.animator
+            old, new = _animator_of(before), _animator_of(after)
             if old != new:
                 edited[key] = old
             if _standing(before) != _standing(after):
@@ -77,8 +77,7 @@ class Animators:
                 family += scene.subtree(after) if before and after else ()
                 moved.update(item.id for item in family if item.components.animator)
         for key in sorted(edited.keys() | moved, key=self._rank):
-            item = scene.objects.get(key)
-            self._update(key, edited.get(key, item and item.components.animator), is_moved=key in moved)
+            self._update(key, edited.get(key, _animator_of(scene.objects.get(key))), is_moved=key in moved)
 
     def sample(self, keys: Iterable[str]) -> None:
         poses = self._poses
@@ -173,6 +172,10 @@ class Animators:
         if error.message not in self._reported:
             self._reported.add(error.message)
             self._notify(error.message)
+
+
+def _animator_of(item: SceneObject | None) -> Animator | None:
+    return item.components.animator if item else None
 
 
 def _standing(item: SceneObject | None) -> object:

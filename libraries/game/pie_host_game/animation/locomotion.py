@@ -5,6 +5,7 @@ import math
 from pie_contracts import Vector3
 from pie_contracts.world.components import STILL
 from pie_contracts.world.frames import FRAMES_A_SECOND
+from pie_contracts.world.transforms import Basis
 from pie_host_game.physics.placement import parent_space, world_position
 from pie_host_game.physics.plans import moving_kind
 from pie_host_game.poses import Poses
@@ -34,10 +35,14 @@ class Locomotion:
         self._mover, self._kind = "", ""
         self._last: Vector3 | None = None
         self._frames_in_air = 0
+        self._ancestors: list[str] = []
+        self._axes: object = None
+        self._inverse: Basis | None = None
 
     def attach(self, poses: Poses, root: SceneObject) -> None:
         movers = ((each.id, kind) for each in poses.scene.lineage(root) if (kind := moving_kind(each)))
         self._mover, self._kind = next(movers, (root.id, ""))
+        self._ancestors = [each.id for each in poses.scene.lineage(root)][1:]
 
     def observe(self, poses: Poses, run_speed: float) -> None:
         """Once in each frame."""
@@ -69,7 +74,7 @@ class Locomotion:
     def turned(self, poses: Poses, root: SceneObject, forward: str) -> Vector3 | None:
         """The model's rotation for this frame, if that is new."""
         x, _, z = self.velocity
-        if math.hypot(x, z) <= _SLOWEST_WALK or not (inverse := parent_space(poses, root).inverse):
+        if math.hypot(x, z) <= _SLOWEST_WALK or not (inverse := self._into_parent(poses, root)):
             return None
         x, z = inverse[0][0] * x + inverse[2][0] * z, inverse[0][2] * x + inverse[2][2] * z
         wanted = math.degrees(math.atan2(x, z) if forward == "+z" else math.atan2(-x, -z))
@@ -78,6 +83,13 @@ class Locomotion:
             return None
         yaw += left if abs(left) < 0.5 else left * _TURN_SHARE
         return pitch, round(math.remainder(yaw, 360), 4) + 0.0, roll
+
+    def _into_parent(self, poses: Poses, root: SceneObject) -> Basis | None:
+        """What takes a direction into its parent's axes. Those change far less often than the parent's position."""
+        objects = poses.scene.objects
+        if (axes := [poses.transform(objects[key])[1:] for key in self._ancestors]) != self._axes:
+            self._axes, self._inverse = axes, parent_space(poses, root).inverse
+        return self._inverse
 
     def _measure(self, position: Vector3 | None) -> None:
         last, self._last, self.velocity = self._last, position, STILL

@@ -59,8 +59,10 @@ class Layer:
 
     def seek(self, time: float) -> None:
         seconds = self.clip.seconds
-        self.time = (time + _SLACK_SECONDS) % seconds - _SLACK_SECONDS if self.loop and seconds else time
-        self.time = max(0.0, min(self.time, seconds))
+        if not 0 <= time < seconds - _SLACK_SECONDS:
+            time = (time + _SLACK_SECONDS) % seconds - _SLACK_SECONDS if self.loop and seconds else time
+            time = max(0.0, min(time, seconds))
+        self.time = time
 
     @property
     def has_ended(self) -> bool:
@@ -103,7 +105,7 @@ class Mixer:
 
     def pose_of(self, node: int) -> dict[str, Values]:
         """By glTF's names of properties, but a rotation is in Euler angles."""
-        pose = {}
+        pose: dict[str, Values] = {}
         for path, rest in self.rests[node].items():
             mix, value = slerp if path == "rotation" else lerp, None
             for layer in self.layers:

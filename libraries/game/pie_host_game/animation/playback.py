@@ -36,6 +36,7 @@ class Playback:
         self._motion_clips: dict[str, str] = {}
         self._gait: str | None = None
         """The motion whose clip `auto` is playing."""
+        self._chosen_for: str | None = None
         self._interlude: tuple[str, float] | None = None
         """While another clip plays in place of those of `auto`: the motion and the speed from before it."""
 
@@ -49,10 +50,12 @@ class Playback:
         top = self.mixer.layers[-1]
         name = new.clip and self.model.clip_named(new.clip)
         if not is_own:
-            self._motion_clips = self.model.motion_clips(new)
+            self._motion_clips, self._chosen_for = self.model.motion_clips(new), None
         time = new.time if not old or new.time != old.time else None
         is_replayed = old and old.finished and not new.finished and top.has_ended
         if name != top.clip.name or is_replayed:
+            if time is None and new.loop:  # One that is still fading out goes on from where it is.
+                time = next((each.time for each in reversed(self.mixer.layers) if each.clip.name == name), None)
             top = Layer(read_clip(self.model, name, self._geometry), new.speed, new.loop)
             self.mixer.start(top, new.fade)
             time = time or 0.0
@@ -98,7 +101,9 @@ class Playback:
             if motion == began_in if top.loop else not top.has_ended:
                 return {}
             self._interlude, fields = None, {"speed": speed}
-        clips = self._motion_clips
+        elif motion == self._chosen_for:
+            return {}
+        clips, self._chosen_for = self._motion_clips, motion
         self._gait = gait = next((each for each in _STAND_INS[motion] if each in clips), "idle")
         clip, loop = clips.get(gait), gait != "jump"
         return fields | {"clip": clip, "loop": loop} if fields or (clip, loop) != (top.clip.name, top.loop) else {}

@@ -136,12 +136,11 @@ def _numbers(document: GltfDocument, accessor: JsonObject) -> list[float]:
     code, width, count = _CODES[accessor["componentType"]], _WIDTHS[accessor["type"]], accessor["count"]
     if count > _MAX_NUMBERS:
         raise OverflowError
-    rows = _rows(document, accessor, f"<{width}{code}", count) if "bufferView" in accessor else [(0,) * width] * count
+    layout = f"<{width}{code}"
+    rows = _rows(document, accessor, layout, count) if "bufferView" in accessor else [(0.0,) * width] * count
     if sparse := accessor.get("sparse"):
         places = _rows(document, sparse["indices"], f"<{_CODES[sparse['indices']['componentType']]}", sparse["count"])
-        for (place,), row in zip(
-            places, _rows(document, sparse["values"], f"<{width}{code}", len(places)), strict=True
-        ):
+        for (place,), row in zip(places, _rows(document, sparse["values"], layout, len(places)), strict=True):
             rows[int(place)] = row
     if accessor.get("normalized"):
         return [max(number / _LARGEST[code], -1.0) for row in rows for number in row]

@@ -52,7 +52,8 @@ function playClip(handle, clip, options = {}) {
   Object.assign(last, { clip, loop, frame });
   if (!starts && !isPresent) return last.done;
 
-  const fields = starts ? { enabled: true, clip, loop, time: options.time ?? 0, finished: false } : {};
+  const fields = starts ? { enabled: true, clip, loop, finished: false } : {};
+  if (starts && (options.restart || !isHeld)) fields.time = options.time ?? 0; // Else `auto` has cut in, and it goes on.
   const wanted = { loop, auto: options.auto, speed: forOneCall(last, now, options, "speed"), fade: forOneCall(last, now, options, "fade") };
   for (const key in wanted) if (wanted[key] !== undefined && wanted[key] !== now?.[key]) fields[key] = wanted[key];
   const sent = Object.keys(fields).length ? animated.edit({ components: { animator: fields } }) : NOTHING_TO_DO;

@@ -134,7 +134,7 @@ def _hat(hat: Hat) -> Iterator[tuple[str, Surface]]:
         yield "white", blob(0.055, 0.035, 0.055, sides=8).at((0, 0.5, 0.04))
     elif hat == "wizard":
         cone = lathe([(0, 0.66), (0.08, 0.52), (0.18, 0.36), (0.32, 0.2), (0.47, 0)], 14)
-        place, tilt = (0, 0.28, 0.05), (12, 0, 0)
+        place, tilt = (0.0, 0.28, 0.05), (12, 0, 0)
         yield "accent", cone.bent(lambda x, y, z: (x, y, z + 0.7 * y**3)).at(place, tilt)
         yield "accent", blob(0.66, 0.035, 0.64, sides=18).at(place, tilt)
         yield "gold", hoop(0.42, 0.03, 0.055).at((0, 0.06, 0)).at(place, tilt)
