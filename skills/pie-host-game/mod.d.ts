@@ -1,4 +1,4 @@
-// The types of a mod's hooks. They are global, so a mod imports nothing.
+// The types of a mod's hooks. They are global, so a mod need not import them.
 
 type Triple = [number, number, number];
 type VectorLike = Triple | { x: number; y: number; z: number };

@@ -1,4 +1,4 @@
-// The type of a playtest's `ctx`: a script's, and more. It is global, so a playtest imports nothing.
+// The type of a playtest's `ctx`: a script's, and more. It is global, so a playtest need not import it.
 
 type ScriptContext = import("../pie-host-script/ctx").Ctx;
 

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from pie_contracts.bus.wire import Stamp
 from pie_contracts.model import HIDE_DOCSTRING, Arguments, JsonObject, Model
+from pie_contracts.world.scene import FIRST_LEVEL
 
 TREES_FOLDER = "pie/trees"
 TREE_FAILED = "TREE_FAILED"
@@ -139,6 +140,12 @@ class SavedTree(Model):
     values: JsonObject
     shared: JsonObject | None = Field(default=None, description="Its shared board's values.")
     stamp: Stamp
+
+
+class OfLevel(Arguments):
+    """The arguments of `behavior_tree_saved`."""
+
+    name: str = Field(default=FIRST_LEVEL, description="Of the level.")
 
 
 class SavedTrees(Model):

@@ -25,7 +25,9 @@
       },
       import(place) {
         const wanted = files[number].imports[place];
-        if (!opened.has(wanted)) (0, eval)(`(function (__file) {${files[wanted].code}\n})\n//# sourceURL=${files[wanted].name}`)(open(wanted));
+        const { name, code } = files[wanted];
+        // biome-ignore lint/security/noGlobalEval: It is the user's own code, and this gives its stack lines its name.
+        if (!opened.has(wanted)) (0, eval)(`(function (__file) {${code}\n})\n//# sourceURL=${name}`)(open(wanted));
         return opened.get(wanted);
       },
       /** A mod may have its hooks from another file. */

@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 import pie_host_javascript
+from pie_behavior_tree.level_trees import trees_of_level
 from pie_contracts import PieError, Stamp
 from pie_contracts.workers.mods import Budgets
 from pie_contracts.workers.trees import SavedTree, SavedTrees
@@ -23,7 +24,6 @@ from pie_host_project.files.game_files import mod_paths
 from pie_host_project.files.imports import read_import
 from pie_host_world.geometry import Geometry
 from pie_scene.assets.media import ProjectMedia
-from pie_scene.game.level_trees import trees_of_level
 
 
 def finished(work):

@@ -108,16 +108,18 @@ def test_a_live_game_runs_no_frame_between_the_call_and_the_load(start):
 
 def test_trees_start_afresh_and_a_levels_own_run_only_there(start):
     mod = 'function game_onKey(api, key) { api.loadLevel(key === "c" ? "cave" : "main"); }'
-    game = start({"mods/m.js": mod, "trees/cave/walk.json": {"root": WALK}})
+    idle = {"levels": ["Main"], "root": {"type": "wait_until_stopped"}}
+    game = start({"mods/m.js": mod, "trees/cave/walk.json": {"root": WALK}, "trees/idle.json": idle})
     body = """const seen = [];
     for (const key of "ccm") {
       await ctx.tap(key);
       await ctx.waitFrames(30);
-      seen.push([(await ctx.inspect("Guard")).position[2], (await ctx.call("behavior_tree_status")).trees.length]);
+      const { trees } = await ctx.call("behavior_tree_status");
+      seen.push([(await ctx.inspect("Guard")).position[2], trees.map((it) => it.treeId)]);
     }
     return seen;"""
     first, again, elsewhere = result_of(game, body)
-    assert [first, again] == [[pytest.approx(1.4, abs=0.1), 1]] * 2 and elsewhere == [0, 0]
+    assert [first, again] == [[pytest.approx(1.4, abs=0.1), ["walk"]]] * 2 and elsewhere == [0, ["idle"]]
 
 
 def test_a_pause_stops_all_but_input_and_loses_no_frame(start):

@@ -12,8 +12,10 @@ from pie_behavior_tree.authored.tools import AuthoredTools
 from pie_behavior_tree.authored.trees import AuthoredTrees
 from pie_behavior_tree.authored.wall_time import WallTime
 from pie_behavior_tree.leases import Leases
+from pie_behavior_tree.level_trees import trees_of_level
 from pie_contracts import PieError, Stamp
 from pie_contracts.bus.wire import AUTHORED, PLAY, Facts
+from pie_contracts.workers.trees import SavedTrees
 from pie_contracts.world.frames import WORLD_ENDED, Order
 from pie_host_game.trees.time import FrameTime
 from pie_host_game.trees.tools import TreeTools
@@ -84,14 +86,23 @@ class TreeWorlds:
             await self.woken()
         self.count()
 
-    async def enter(self, stamp: Stamp) -> None:
+    def saved(self, level: str) -> SavedTrees:
+        problems = [problem.message for problem in self.authored.folder.problems.values()]
+        return trees_of_level(
+            self.context.project, level, SavedTrees(trees=self.authored.world.saved(), problems=problems)
+        )
+
+    async def enter(self, stamp: Stamp) -> list[str]:
+        """Gives what is wrong with the files that do not load."""
         await self.authored.refresh()
         async with self._entering:
             if stamp.world in self._games:
                 self._games.pop(stamp.world).scope.cancel()
-            (await self._enter(stamp.world)).trees.fill(self.authored.world.saved(), stamp)
+            game = await self._enter(stamp.world)
+            game.trees.fill((saved := self.saved(game.clock.info.level)).trees, stamp)
         self.count()
         await self.woken()
+        return saved.problems
 
     async def woken(self) -> None:
         """Until each engine knows that its trees are due, so that a stepped game does not go on without them."""

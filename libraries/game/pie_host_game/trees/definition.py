@@ -13,6 +13,7 @@ from pie_contracts import Arguments, ErrorCode, JsonObject, PieError
 from pie_contracts.bus.codec import parse_json, to_json
 from pie_contracts.errors import check_version, line_of_value
 from pie_contracts.workers.trees import Name
+from pie_contracts.world.scene import FileName
 from pie_host_trees.spec import TreeSpec, read_entries, read_spec
 from pie_host_trees.spec.faults import Faults, SpecModel
 
@@ -32,6 +33,7 @@ class TreeDocument(Arguments):
     shared_entries: Entries | None = Field(default=None, description="First values for keys which that board lacks.")
     play_only: bool = Field(default=False, description="Never run it in the saved level. For anything that moves.")
     start_with_game: bool | None = Field(default=None, description="Start it in each game. By default, `playOnly`.")
+    levels: list[FileName] | None = Field(default=None, description="Games have it only in these. By default, in all.")
 
 
 class _File(SpecModel, TreeDocument):
@@ -55,6 +57,7 @@ class Definition:
     shared_values: JsonObject
     play_only: bool
     start_with_game: bool
+    levels: list[str] | None = None
 
     @classmethod
     def of(cls, document: TreeDocument) -> Self:
@@ -71,6 +74,7 @@ class Definition:
             shared_values=_first_values(document.shared_entries, "sharedEntries"),
             play_only=document.play_only,
             start_with_game=document.play_only if document.start_with_game is None else document.start_with_game,
+            levels=document.levels or None,
         )
 
     @classmethod
@@ -95,6 +99,7 @@ class Definition:
         said = {
             "name": self.name,
             "playOnly": self.play_only,
+            "levels": self.levels,
             "sharedBlackboard": self.shared,
             "sharedEntries": self.shared_values,
             "blackboard": self.values,

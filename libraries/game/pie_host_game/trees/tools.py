@@ -95,7 +95,8 @@ class NewTree:
         instance, saved = self.instance, self._world.name == AUTHORED
         summary = f'Created the tree "{instance.tree.id}"{", which is running" if self.state is State.RUNNING else ""}.'
         if saved and instance.definition.start_with_game:
-            summary += " It starts in each game and playtest."
+            where = f", in the levels {', '.join(levels)}" if (levels := instance.definition.levels) else ""
+            summary += f" It starts in each game and playtest{where}."
         elif self.state is State.STOPPED:
             summary += " Nothing runs it until behavior_tree_start."
             summary += " With `startWithGame`, each game would." if saved else ""

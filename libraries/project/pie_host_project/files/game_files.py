@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pie_contracts.workers.mods import MODS_FOLDER
 from pie_contracts.workers.playtest import PLAYTESTS_FOLDER
+from pie_contracts.workers.trees import TREES_FOLDER
 from pie_contracts.world.scene import FIRST_LEVEL, LEVELS_FOLDER
 from pie_host_project.files.imports import imported_by, outline_of
 from pie_host_project.files.scripts import scripts_in
@@ -44,6 +45,11 @@ def game_scripts(project: Path) -> list[Path]:
 def has_mods(project: Path) -> bool:
     """In any level."""
     return bool(scripts_under(project / MODS_FOLDER))
+
+
+def has_trees(project: Path, level: str) -> bool:
+    folders = filter(None, (project / TREES_FOLDER, level_folder(project / TREES_FOLDER, level)))
+    return any(any(folder.glob("[!.]*.json")) for folder in folders)
 
 
 def mod_paths(project: Path, level: str) -> list[str]:

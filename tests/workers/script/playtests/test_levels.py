@@ -39,6 +39,14 @@ def test_a_playtest_plays_the_loaded_level_with_its_latest_edits(game):
     assert (result["logs"], result["warnings"]) == (['rules: {"worth":2}'], [])
 
 
+def test_the_check_finds_a_levels_broken_tree_and_a_tree_for_no_level(game):
+    game.write("pie/trees/cave/bad.json", "{")
+    game.call("behavior_tree_create", {"treeId": "t", "levels": ["cav"], "root": {"type": "wait_until_stopped"}})
+    broken, lost = game.call("behavior_tree_check")["problems"]
+    assert broken.startswith("pie/trees/cave/bad.json is not valid JSON")
+    assert lost == 'The tree "t" is for the level "cav", which is not there. There are: cave, main.'
+
+
 def test_a_missing_level_fails_a_playtest_and_lists_those_there_are(game):
     game.mod('\nfunction game_update(api) { api.loadLevel("attic"); }')
     failure = game.failure()

@@ -5,11 +5,12 @@ from typing import Any
 
 import trio
 
+from pie_behavior_tree.level_trees import level_problems
 from pie_behavior_tree.worlds import TreeWorlds
 from pie_contracts import Category, ErrorCode, PieError, Risk
 from pie_contracts.bus.hooks import CheckAnswer
 from pie_contracts.bus.wire import AUTHORED, PLAY
-from pie_contracts.workers.trees import SavedTrees, TreeReview
+from pie_contracts.workers.trees import OfLevel, SavedTrees, TreeReview
 from pie_contracts.world.frames import WORLD_ENDED
 from pie_contracts.world.scene import InWorld
 from pie_host_game.trees.review import review
@@ -108,15 +109,14 @@ class TreeCapabilities:
             raise PieError(
                 ErrorCode.INVALID_ARGUMENTS, "This is called for each new copy of the level. Use play_start."
             )
-        await self._worlds.enter(call.stamp)
-        if problems := self._problems():
+        if problems := await self._worlds.enter(call.stamp):
             raise PieError(ErrorCode.INVALID_FILE, "\n".join(problems))
 
     @tool(kind="rpc", read_only=True, summed=True)
-    async def behavior_tree_saved(self) -> SavedTrees:
-        """The authored trees with their present values, for a new game."""
-        await (authored := self._worlds.authored).refresh()
-        return SavedTrees(trees=authored.world.saved(), problems=self._problems())
+    async def behavior_tree_saved(self, args: OfLevel) -> SavedTrees:
+        """The authored trees with their present values, for a game that enters this level."""
+        await self._worlds.authored.refresh()
+        return self._worlds.saved(args.name)
 
     @tool(kind="rpc", read_only=True)
     async def behavior_tree_review(self, args: InWorld, call: Call) -> TreeReview:
@@ -131,6 +131,8 @@ class TreeCapabilities:
         folder = self._worlds.authored.folder
         messages = {folder.shown(tree_id): error.message for tree_id, error in folder.problems.items()}
         problems = [text if file in text else f"{file}: {text}" for file, text in messages.items()]
+        levels = {tree_id: each.definition.levels for tree_id, each in self._worlds.authored.world.trees.items()}
+        problems += level_problems(self._worlds.context.project, levels)
         if self._worlds.is_playing:
             with contextlib.suppress(PieError):  # The game has just ended.
                 game = await self._worlds.context.call("behavior_tree_review", {"world": PLAY}, frame=True)

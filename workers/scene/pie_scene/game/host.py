@@ -6,21 +6,20 @@ from pathlib import Path
 from pie_contracts import Facts, JsonObject, Model, Stamp
 from pie_contracts.errors import Failure
 from pie_contracts.workers.mods import Budgets
-from pie_contracts.workers.trees import TREES_FOLDER, ActionResult, SavedTrees
+from pie_contracts.workers.trees import ActionResult, SavedTrees
 from pie_contracts.world.media import MediaKind
 from pie_host_game.host import CodeKind, OutsideCaller
 from pie_host_game.tools import TOOLS
 from pie_host_game.trees.offers import Offers
 from pie_host_javascript.steps import JavaScript
 from pie_host_physics import new_physics_world
-from pie_host_project.files.game_files import mod_paths
+from pie_host_project.files.game_files import has_trees, mod_paths
 from pie_host_project.files.scripts import read_script
 from pie_host_world.scene import Scene, SceneObject
 from pie_scene.assets.geometry import ProjectGeometry
 from pie_scene.assets.media import ProjectMedia
 from pie_scene.game.javascript import Contexts
 from pie_scene.game.leases import LeaseFollower
-from pie_scene.game.level_trees import trees_of_level
 from pie_scene.game.rights import Callers
 from pie_scene.levels.prefabs import Prefabs
 from pie_sdk import Context
@@ -78,10 +77,9 @@ class BusHost:
         return await self.callers.new(stamp, parent)
 
     async def saved_trees(self, level: str) -> SavedTrees:
-        shared = SavedTrees(trees=[], problems=[])
-        if any((self._files.project / TREES_FOLDER).glob("[!.]*.json")):  # Otherwise their worker need not start.
-            shared = SavedTrees.model_validate(await self.own.call("behavior_tree_saved"))
-        return trees_of_level(self._files.project, level, shared)
+        if not has_trees(self._files.project, level):  # Their worker need not start.
+            return SavedTrees(trees=[], problems=[])
+        return SavedTrees.model_validate(await self.own.call("behavior_tree_saved", {"name": level}))
 
     async def follow_offers(self, offers: Offers, receive: Callable[[list[ActionResult]], None]) -> None:
         self._leases = self._leases or LeaseFollower(self._context, self._driver, self._world, offers, receive)

@@ -24,7 +24,7 @@ from pie_host_game.frames import world_ended
 from pie_host_game.storage import Storage, use_storage
 from pie_host_process.child import ChildFailedError
 from pie_host_process.tasks import Changes, background
-from pie_host_project.files.game_files import has_mods, level_folder, mod_paths
+from pie_host_project.files.game_files import has_mods, has_trees, mod_paths
 from pie_host_project.files.scripts import scripts_in
 from pie_host_project.overlays import clear_overlays, open_overlay
 from pie_host_storage import folder_guard
@@ -106,7 +106,7 @@ class Copies:
                 )
         world = Copy(name, level, seed, process := await self._processes.take(name))
         process.on_end, world.notices = partial(self._on_end, world), notices
-        process.on_read_level = partial(self._nursery.start_soon, self._send_level, process)
+        process.on_read_level = lambda request: self._nursery.start_soon(self._send_level, process, request)
         try:
             if is_playtest(name):
                 open_overlay(context.state, name)
@@ -278,11 +278,9 @@ class Copies:
 
 def _missing_workers(project: Path, level: str, entering: list[str]) -> Iterator[PieError]:
     """For the parts of the project's game that nothing will run."""
-    folders = filter(None, (project / TREES_FOLDER, level_folder(project / TREES_FOLDER, level)))
-    has_trees = any(any(folder.glob("[!.]*.json")) for folder in folders)
     parts = (
         (MODS_FOLDER, mod_paths(project, level), "script", "mods_enter_world"),
-        (TREES_FOLDER, has_trees, "behavior_tree", "behavior_tree_enter_world"),
+        (TREES_FOLDER, has_trees(project, level), "behavior_tree", "behavior_tree_enter_world"),
     )
     for folder, files, worker, name in parts:
         if files and name not in entering:
