@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from pie_contracts.model import Arguments, Model, Vector3
+from pie_contracts.model import HIDE_DOCSTRING, Arguments, Model, Vector3
 from pie_contracts.world.components import Coordinates
 from pie_contracts.world.scene import InLevel, ObjectRef, SceneResult
 
@@ -56,8 +56,10 @@ class PathOptions(Arguments):
     jump_speed: float | None = Field(default=None, ge=0, le=200, description="0 for no jumps.")
 
 
-class FindPath(PathOptions, InLevel):
-    """The arguments of `scene_path`."""
+class Route(PathOptions):
+    """A way to look for."""
+
+    model_config = HIDE_DOCSTRING
 
     start: Target | Coordinates | None = Field(
         default=None, alias="from", description="An object or [x, y, z]. By default, the player."
@@ -68,6 +70,10 @@ class FindPath(PathOptions, InLevel):
     height: float | None = Field(default=None, gt=0, le=200)
     step_height: float | None = Field(default=None, ge=0, le=100)
     max_slope: float | None = Field(default=None, ge=0, le=90)
+
+
+class FindPath(Route, InLevel):
+    """The arguments of `scene_path`."""
 
 
 class Waypoint(Model):

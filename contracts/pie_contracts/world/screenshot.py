@@ -6,6 +6,7 @@ from pydantic import Field, model_validator
 
 from pie_contracts.agent.messages import Content
 from pie_contracts.model import Arguments, Model
+from pie_contracts.world.checks import Route
 from pie_contracts.world.components import Coordinates
 from pie_contracts.world.frames import Packed
 from pie_contracts.world.scene import InLevel, SceneResult
@@ -27,6 +28,9 @@ class TakeScreenshot(InLevel):
     width: Pixels = 1280
     height: Pixels = 720
     include_ui: bool = Field(default=True, alias="includeUI", description="Whether to draw the on-screen UI.")
+    colliders: bool = Field(default=False, description="Outline colliders and triggers. Invisible ones are red.")
+    names: bool = Field(default=False, description="Label the objects in view.")
+    route: Route | None = Field(default=None, description="Draw the way that scene_path finds, or where it is blocked.")
     path: str | None = Field(default=None, min_length=1, description="A .png in the project, to keep it.")
 
     @model_validator(mode="after")

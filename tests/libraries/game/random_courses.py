@@ -30,7 +30,7 @@ def trigger(name, position, size=(0.6, 0.6, 0.6), **fields):
 
 def path_in(things, **arguments):
     driver = Driver(*things)
-    return find_path_in(driver.level, FindPath.model_validate(arguments), driver.game.geometry, new_physics_world)
+    return find_path_in(driver.level, FindPath.model_validate(arguments), driver.game.geometry, new_physics_world).found
 
 
 def course(seed):

@@ -3,17 +3,21 @@
 import contextlib
 from collections.abc import AsyncIterator, Iterator
 from functools import partial
+from typing import TYPE_CHECKING
 
 import trio
 
 from pie_contracts import Category, Stamp
 from pie_contracts.bus.wire import AUTHORED
-from pie_contracts.world.checks import Checked, CheckScene, FindPath, FoundPath
+from pie_contracts.world.checks import Checked, CheckScene, FindPath, FoundPath, Route
 from pie_host_world.media import lost_media, media_users
 from pie_host_world.scene import Scene, SceneObject
 from pie_scene.assets.media import ProjectMedia
 from pie_scene.state import WorkerState
 from pie_sdk import Call, tool
+
+if TYPE_CHECKING:
+    from pie_host_game.navigation.path_query import PathAnswer
 
 _SECONDS = 120.0
 
@@ -54,7 +58,7 @@ class CheckTools:
         winnable. It names the obstacle: a wall, an invisible wall or barrier, a gap too wide or a platform too high.
         """
         world = self._state.world(call)
-        return world.with_notices(await find_path(self._state, args, call))
+        return world.with_notices((await find_path(self._state, args, call)).found)
 
     def _lost(self, stamp: Stamp, scene: Scene, items: list[SceneObject]) -> Iterator[tuple[SceneObject, str]]:
         state, users = self._state, media_users(items)
@@ -64,13 +68,13 @@ class CheckTools:
         yield from ((item, failure.message) for item, failure in state.geometry.lost_models(scene, or_broken=True))
 
 
-async def find_path(state: WorkerState, args: FindPath, call: Call) -> FoundPath:
+async def find_path(state: WorkerState, args: Route, call: Call) -> "PathAnswer":
     """In a thread, on a copy, so that edits do not wait for it."""
     scene, gravity = (await state.world(call).scene()).copy(), None
     if call.stamp.world != AUTHORED:
         gravity = (await call.call("scene_runtime", {"op": "get", "path": "physics.gravity"}))["value"]
 
-    def find() -> FoundPath:
+    def find() -> "PathAnswer":
         from pie_host_game.navigation.path_query import find_path_in
         from pie_host_physics import new_physics_world
 

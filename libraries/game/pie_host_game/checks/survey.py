@@ -119,6 +119,10 @@ class Survey:
             self._solids[item.id] = self._solid(item)
         return self._solids[item.id]
 
+    def trigger(self, item: SceneObject) -> Volume | None:
+        collider = item.components.collider
+        return self._placed(item, collider) if collider and collider.enabled and collider.trigger else None
+
     def body_of(self, item: SceneObject) -> SceneObject | None:
         """The rigid body or character that it moves with."""
         owner = self.scene.objects[owner_of(self.scene, item)]
@@ -187,6 +191,9 @@ class Survey:
             return None
         if is_fitted(collider) and (mesh := self.mesh(item)):
             return mesh
+        return self._placed(item, collider)
+
+    def _placed(self, item: SceneObject, collider: Collider) -> Volume:
         return _volume(item, collider_shape(collider, self.geometry.shape(item) or UNIT_BOX, *self._space.frame(item)))
 
 

@@ -3,10 +3,12 @@
 import math
 from collections.abc import Callable
 from itertools import pairwise
+from typing import NamedTuple
 
 from pie_contracts import ErrorCode, PieError, Vector3
 from pie_contracts.wording import coordinates, counted, listing
-from pie_contracts.world.checks import Blocker, FindPath, FoundPath, Move, Waypoint
+from pie_contracts.world.checks import Blocker, FoundPath, Move, Waypoint
+from pie_contracts.world.checks import Route as Wanted
 from pie_contracts.world.scene import ObjectRef
 from pie_contracts.world.transforms import tidy
 from pie_host_game.actions.targets import ground_distance, towards
@@ -26,16 +28,26 @@ from pie_host_world.scene import Scene, SceneObject
 _MAX_WAYPOINTS = 100
 _MAX_BLOCKERS = 5
 _MAX_TOUCHES = 20
+_OFF_THE_FLOOR = 0.1
+
+
+class PathAnswer(NamedTuple):
+    """What was found, and what a picture of it needs."""
+
+    found: FoundPath
+    track: list[Vector3]
+    """Of its feet, with the curves of its jumps."""
+    goal: Vector3
 
 
 def find_path_in(
     scene: Scene,
-    args: FindPath,
+    args: Wanted,
     geometry: Geometry,
     new_physics_world: Callable[[], PhysicsWorld],
     pace: Pace = unhurried,
     gravity: Vector3 | None = None,
-) -> FoundPath:
+) -> PathAnswer:
     """In a copy of the scene, which never runs."""
     start = resolve(scene, args.start) if isinstance(args.start, str) else args.start
     target = resolve(scene, args.to) if isinstance(args.to, str) else args.to
@@ -51,14 +63,16 @@ def find_path_in(
         message = f"There is no solid floor under {coordinates(origin)}, so it falls. A floor needs a collider."
         blocker = Blocker(kind="noFloor", message=message, position=tidy(origin, 2))
         summary = f"{who} cannot reach {name_of(game, goal)}. {message}"
-        return FoundPath(summary=summary, reachable=False, waypoints=[], length=0, blockers=[blocker])
-    found = described(planner, who, planner.plan(stance, goal), goal)
+        found = FoundPath(summary=summary, reachable=False, waypoints=[], length=0, blockers=[blocker])
+        return PathAnswer(found, [origin], goal.point)
+    found = described(planner, who, route := planner.plan(stance, goal), goal)
     if goal.item and not scene.is_active(goal.item):
         found.notes = [*(found.notes or ()), f"{name_of(game, goal)} is not active. This is the way to where it is."]
-    return found
+    track = [stance.position, *(at for node in route.nodes[1:] for at in node.track or [node.stance.position])]
+    return PathAnswer(found, [(x, y - can.half + _OFF_THE_FLOOR, z) for x, y, z in track], goal.point)
 
 
-def _character(scene: Scene, args: FindPath, start: SceneObject | Vector3 | None) -> SceneObject:
+def _character(scene: Scene, args: Wanted, start: SceneObject | Vector3 | None) -> SceneObject:
     if args.character:
         return resolve(scene, args.character)
     if isinstance(start, SceneObject) and start.components.character_controller:

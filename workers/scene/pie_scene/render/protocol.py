@@ -4,9 +4,17 @@ from pathlib import Path
 
 from pydantic import Field
 
-from pie_contracts import Model
+from pie_contracts import Model, Vector3
 from pie_contracts.world.components import Coordinates
 from pie_contracts.world.screenshot import Side
+
+
+class DrawnRoute(Model):
+    """A character's way, at the height of its feet."""
+
+    track: list[Vector3]
+    goal: Vector3
+    blocked_at: Vector3 | None = None
 
 
 class DrawRequest(Model):
@@ -21,6 +29,9 @@ class DrawRequest(Model):
     camera: str | None = Field(description="An id. Without one, the view is fitted to the target or to everything.")
     target: str | None
     view: Side | Coordinates
+    colliders: bool = False
+    names: bool = False
+    route: DrawnRoute | None = None
 
 
 class Drawn(Model):

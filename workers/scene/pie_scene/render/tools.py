@@ -13,6 +13,7 @@ from pie_contracts.agent.messages import Image, Text
 from pie_contracts.bus.wire import AUTHORED
 from pie_contracts.wording import counted, listing
 from pie_contracts.workers.playtest import DrawnFilmstrip, Filmstrip
+from pie_contracts.world.checks import Route
 from pie_contracts.world.scene import InLevel, InWorld
 from pie_contracts.world.screenshot import (
     CameraStart,
@@ -32,7 +33,8 @@ from pie_host_world.media import lost_media, media_users
 from pie_host_world.names import path_of, resolve
 from pie_host_world.scene import Scene, SceneObject
 from pie_scene.assets.media import ProjectMedia
-from pie_scene.render.protocol import Drawn, DrawRequest
+from pie_scene.check_tools import find_path
+from pie_scene.render.protocol import Drawn, DrawnRoute, DrawRequest
 from pie_scene.render.recent import RecentScreenshots
 from pie_scene.render.renderer import DRAW_SECONDS, Renderer
 from pie_scene.spatial_queries import query_shapes
@@ -64,7 +66,7 @@ class ScreenshotTools:
         journaled=True,
         playtest_safe=True,
         timeout=DRAW_SECONDS + 30,
-        rare_arguments=["level", "width", "height", "includeUI"],
+        rare_arguments=["level", "width", "height", "includeUI", "colliders", "names", "route"],
     )
     async def scene_screenshot(self, args: TakeScreenshot, call: Call) -> Screenshot:
         """See the scene, to check your work: through the first camera, unless `target` or `view` frames a view."""
@@ -85,7 +87,10 @@ class ScreenshotTools:
             camera=camera.id if camera else None,
             target=target.id if target else None,
             view=args.view or "three-quarter",
+            colliders=args.colliders,
+            names=args.names,
         )
+        verdict = await self._add_route(request, args.route, call) if args.route else []
         followed = await self._as_play_begins(call, camera)
         objects, faults = list((scene.objects | followed).values()), list[str]()
         if call.stamp.world == AUTHORED and (stills := still_animators(scene)):
@@ -95,7 +100,9 @@ class ScreenshotTools:
         drawn.warnings += await trio.to_thread.run_sync(self._lost_media, objects, call)
         path = (await _saved(request.output, args.path, call)).path
         summary = f"A {args.width}x{args.height} picture {viewpoint}, with {_contents(drawn)}."
-        caption = " ".join([summary, *drawn.warnings, *([f"It is saved as {args.path}."] if args.path else [])])
+        caption = " ".join(
+            [summary, *verdict, *drawn.warnings, *([f"It is saved as {args.path}."] if args.path else [])]
+        )
         return world.with_notices(
             Screenshot(
                 summary=summary,
@@ -165,6 +172,11 @@ class ScreenshotTools:
             CameraStart(id=placed.id, position=placed.position, rotation=placed.rotation) if placed else CameraStart()
         )
 
+    async def _add_route(self, request: DrawRequest, route: Route, call: Call) -> list[str]:
+        found, track, goal = await find_path(self._state, route, call)
+        request.route = DrawnRoute(track=track, goal=goal, blocked_at=track[-1] if found.blockers else None)
+        return [found.summary]
+
     async def _as_play_begins(self, call: Call, camera: SceneObject | None) -> dict[str, SceneObject]:
         """A game has placed its cameras itself."""
         if not (
@@ -193,7 +205,7 @@ async def _saved(recent: Path, wanted: str | None, call: Call) -> SavedScreensho
 
 def _camera(scene: Scene, args: TakeScreenshot) -> SceneObject | None:
     """One that is asked for by name works even when it is switched off."""
-    if args.target or args.view:
+    if args.target or args.view or (args.route and not args.camera):
         return None
     if args.camera:
         if not (item := resolve(scene, args.camera)).components.camera:
@@ -204,7 +216,7 @@ def _camera(scene: Scene, args: TakeScreenshot) -> SceneObject | None:
 
 
 def _framing(scene: Scene, target: SceneObject | None, args: TakeScreenshot) -> str:
-    subject = f'"{path_of(scene, target)}"' if target else "the whole scene"
+    subject = f'"{path_of(scene, target)}"' if target else "the route" if args.route else "the whole scene"
     match args.view:
         case None | "three-quarter":
             return f"of {subject} from the front right and above"

@@ -1,6 +1,7 @@
 """From a scene to a PNG."""
 
 import base64
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -21,6 +22,9 @@ from pie_scene.render.drawing.view import View
 from pie_scene.render.drawing.visibility import Visibility
 from pie_scene.render.protocol import Drawn, DrawRequest
 
+if TYPE_CHECKING:
+    from pie_scene.render.drawing.markup import Markup
+
 _MAX_IMAGE_BYTES = 3_750_000  # Providers refuse more than 5 MB of base64, and then every later request too.
 _MAX_WARNINGS = 10
 _NAMED = 6
@@ -37,6 +41,9 @@ def take_picture(request: DrawRequest, scene: Scene) -> Drawn:
     atmosphere = Atmosphere(environment, background, framed=not request.camera)
     if background and (environment.sky_color or environment.horizon_color):
         warnings.append("The camera's `background` hides the environment's sky. Remove `camera.background` to see it.")
+    markup = _markup(request, scene)
+    if markup and not request.camera and (points := markup.to_frame(subject)) is not None:
+        view = fitted(points, request.view, request.width / request.height)
     pieces, thinned = within_budget(draw_list.pieces, view, subject)
     if thinned:
         limit = f"A picture has room for {MAX_TRIANGLES:,} triangles, so {counted(thinned, 'mesh', 'meshes')}"
@@ -52,6 +59,8 @@ def take_picture(request: DrawRequest, scene: Scene) -> Drawn:
     painter = Painter(visibility.triangles, visibility.projection, request.width, request.height)
     dots = Dots(clouds, view, atmosphere.fog, request.width, request.height) if clouds else None
     picture = painter.paint(lighting, atmosphere, dots)
+    if markup:
+        warnings[:0] = markup.draw(picture, view, visibility)
     if request.include_ui:
         warnings += draw_ui(picture, scene, draw_list, view, request)
     request.output.write_bytes(png := png_of(picture))
@@ -64,6 +73,14 @@ def take_picture(request: DrawRequest, scene: Scene) -> Drawn:
         largest=[scene.objects[key].name for key in in_view[:_NAMED]],
         warnings=list(dict.fromkeys(warnings))[:_MAX_WARNINGS],
     )
+
+
+def _markup(request: DrawRequest, scene: Scene) -> "Markup | None":
+    if not (request.colliders or request.names or request.route):
+        return None
+    from pie_scene.render.drawing.markup import Markup  # Most pictures need none of what this loads.
+
+    return Markup(request, scene)
 
 
 def _viewpoint(

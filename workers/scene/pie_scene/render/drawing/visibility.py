@@ -40,6 +40,22 @@ class Visibility:
         """The ids of those in view, from the one that fills most of it."""
         return [key for key, _ in self._areas(self._grid).most_common()]
 
+    def places(self) -> dict[str, Array]:
+        """By id, (n, 2) places where each object in view is seen, from 0 to 1, rightwards and down."""
+        rows, columns = where(self._grid != NOTHING)
+        spots = np.stack([(columns + 0.5) / _WIDTH, (rows + 0.5) / _HEIGHT], axis=1)
+        order = (pieces := self.triangles.piece[self._grid[rows, columns]]).argsort(kind="stable")
+        numbers, starts = np.unique(pieces[order], return_index=True)
+        found: dict[str, Array] = {}
+        for number, own in zip(numbers, np.split(spots[order], starts[1:]), strict=False):
+            key = self.triangles.pieces.items[number].id
+            found[key] = np.concatenate([found[key], own]) if key in found else own
+        return found
+
+    def depths(self) -> Array:
+        """A coarse grid of them."""
+        return self.projection.depth(self._grid, centres(_WIDTH)[None], -centres(_HEIGHT)[:, None])
+
     def points(self) -> tuple[Array, Array]:
         """Some (3, n) that are in view, and their depths."""
         rows, columns = where(self._grid != NOTHING)
