@@ -10,7 +10,7 @@ from pie_contracts.model import JsonObject, Model
 
 Hook = Literal["before", "after", "error", "prompt", "situation", "search", "check"]
 EmptyValue = Literal["absent", "meant", "either"]
-Normalizer = Literal["scene_edit"]
+Normalizer = Literal["scene_edit", "screenshot"]
 BriefResult = Literal["scene_values", "scene_objects", "tree_status"]
 
 

@@ -22,8 +22,11 @@ def for_engine(capability: Capability, arguments: JsonObject, claim: "Claim") ->
     if not capability.normalizer:
         return arguments
     from pie_contracts.world.edits import normalized_arguments  # A kernel with no engine never needs these modules.
-    from pie_contracts.world.engine_features import check_supported
+    from pie_contracts.world.engine_features import check_markup, check_supported
 
+    if capability.normalizer == "screenshot":
+        check_markup(arguments, claim.title, claim.supports)
+        return arguments
     if normalized := normalized_arguments(arguments):
         check_supported(normalized, claim.title, claim.supports)
     return normalized

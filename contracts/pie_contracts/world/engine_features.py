@@ -48,6 +48,13 @@ def _defaults(name: str) -> JsonObject:
     return SETTABLE[name].model_construct().model_dump(mode="json")
 
 
+def check_markup(arguments: JsonObject, engine: str, supports: Collection[str]) -> None:
+    """`arguments` are those of `scene_screenshot`."""
+    for name in "colliders", "names", "route":
+        if arguments.get(name) and f"screenshot.{name}" not in supports:
+            raise PieError(ErrorCode.UNSUPPORTED, f"{engine} cannot draw `{name}` on a screenshot. Leave it out.")
+
+
 def _features(edit: JsonObject) -> Iterator[str]:
     """An engine's own components are not among them, nor a field at its default, which asks for nothing."""
     yield f"action.{edit['action']}"

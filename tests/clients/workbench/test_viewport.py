@@ -24,6 +24,7 @@ HUES = {
     "red": ((120, 255), (0, 60), (0, 60)),
     "blue": ((0, 60), (0, 60), (120, 255)),
     "magenta": ((120, 255), (0, 60), (120, 255)),
+    "collider": ((0, 130), (215, 255), (60, 170)),
     "outline": ((250, 255), (135, 150), (15, 35)),
     "grass": ((100, 150), (160, 205), (70, 115)),
 }
@@ -178,6 +179,22 @@ def test_edits_show_live_and_an_object_can_be_picked_edited_and_put_back(host, o
     expect(page.get_by_text("The browser has taken WebGL away")).to_be_visible()
     page.evaluate("loss.restoreContext()")
     see(page, "red")
+
+
+def test_the_check_finds_an_invisible_wall_and_its_collider_can_be_shown(host, open_workbench):
+    stage(
+        host,
+        "checked",
+        {"name": "Floor", "primitive": "plane", "scale": [8, 1, 8], "color": "gray", "components": {"collider": {}}},
+        {"name": "Ghost", "position": [0, 1, 0], "components": {"collider": {"size": [2, 2, 0.3]}}},
+    )
+    page = open_workbench(host, webgl=True, viewport=SMALL)
+    button(page, "Check the level").click()
+    page.get_by_role("menuitem", name='"Ghost" is solid where nothing can be seen').click()
+    expect(row(page, "Ghost")).to_have_attribute("aria-selected", "true")
+    see(page, "collider")
+    button(page, "Colliders").click()
+    see_no(page, "collider")
 
 
 def test_a_dropped_model_is_drawn_bent_by_its_joints_and_undone_in_one_step(host, open_workbench):

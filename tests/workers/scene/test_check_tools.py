@@ -1,6 +1,8 @@
 """`scene_check` and `scene_path` in a running host."""
 
+import numpy as np
 import pytest
+from PIL import Image
 
 pytestmark = pytest.mark.heavy
 
@@ -48,6 +50,28 @@ async def test_they_see_a_running_game_as_it_stands(host):
     assert (await host.call("scene_check", {"world": "play"}))["findings"] == []
     found = await host.call("scene_path", {"from": "Player", "to": [0, 0, -8], "world": "play"})
     assert (found["world"], found["reachable"]) == ("play", True)
+
+
+async def test_a_screenshot_shows_the_wall_in_red_and_the_route_up_to_it(host):
+    shot = await host.call(
+        "scene_screenshot", {"colliders": True, "names": True, "route": {"to": "Goal"}, "width": 480, "height": 270}
+    )
+    assert 'Red: "Thing"' in shot["content"][0]["text"] and "cannot reach" in shot["content"][0]["text"]
+    with Image.open(shot["path"]) as image:
+        pixels = np.asarray(image).astype(int)
+    for color in (255, 45, 45), (255, 61, 242), (43, 255, 106):
+        assert (np.abs(pixels - color).max(axis=2) < 70).sum() > 20, color
+
+
+async def test_a_prefab_that_has_gone_and_an_animator_with_no_clips_are_found(host):
+    saved = await host.call("scene_prefab_save", {"target": "Goal", "name": "Orb"})
+    await host.call("scene_object_edit", {"action": "create", "prefab": "Orb", "name": "Copy"})
+    await host.call(
+        "scene_object_edit", {"action": "update", "target": "Player", "components": {"animator": {"clip": "Run"}}}
+    )
+    (host.project / saved["path"]).unlink()
+    messages = [it["message"] for it in (await host.call("scene_check", {"kinds": ["missing"]}))["findings"]]
+    assert len(messages) == 2 and 'The animator of "Player"' in messages[0] and 'the prefab "Orb"' in messages[1]
 
 
 async def test_a_sound_whose_file_has_gone_is_found(host):

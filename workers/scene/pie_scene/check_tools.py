@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import trio
 
-from pie_contracts import Category, Stamp
+from pie_contracts import Category, PieError, Stamp
 from pie_contracts.bus.wire import AUTHORED
 from pie_contracts.world.checks import Checked, CheckScene, FindPath, FoundPath, Route
 from pie_host_world.media import lost_media, media_users
@@ -66,6 +66,11 @@ class CheckTools:
         for item in {item.id: item for item in users.values()}.values():
             yield from ((item, failure.message) for failure in lost_media([item], media.check))
         yield from ((item, failure.message) for item, failure in state.geometry.lost_models(scene, or_broken=True))
+        for prefab, item in {item.link.prefab: item for item in reversed(items) if item.link}.items():
+            try:
+                state.prefabs.load(prefab)
+            except PieError as error:
+                yield item, f'"{item.name}" is an instance of the prefab "{prefab}". {error.message}'
 
 
 async def find_path(state: WorkerState, args: Route, call: Call) -> "PathAnswer":

@@ -78,6 +78,8 @@ export interface Components extends ScreenComponents {
   material?: MaterialValues;
   light?: LightValues;
   camera?: CameraValues;
+  collider?: Switchable & { shape?: string; size?: Triple; center?: Triple; trigger?: boolean };
+  characterController?: Switchable & { radius?: number; height?: number };
   morph?: Switchable & { weights?: number[] };
   environment?: EnvironmentValues;
   particles?: ParticleValues;

@@ -21,6 +21,7 @@ export interface RenderOptions {
   /** Of the game, for its particles. */
   frame: number;
   grid: boolean;
+  colliders?: Scene;
   /** It is drawn over all else. */
   overlay?: Scene;
 }
@@ -69,6 +70,7 @@ export class Renderer {
       webgl.setClearColor(setHex(new Color(), background ?? "#000000"));
       webgl.clear();
       webgl.render(this.scene, camera);
+      if (options.colliders) webgl.render(options.colliders, camera);
     });
     this.outline.render(webgl, camera);
     if (!overlay) return;

@@ -7,6 +7,7 @@ import { persisted } from "../ui";
 
 export const tool = signal<keyof Pose>("position");
 export const showGrid = persisted("grid", true);
+export const showColliders = persisted("colliders", false);
 export const showText = persisted("screen-text", true);
 /** Look through the scene's camera, if it has one. A game begins that way. */
 export const wantsGameCamera = signal(false);

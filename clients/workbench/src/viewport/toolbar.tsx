@@ -7,12 +7,14 @@ import {
   Redo2,
   RotateCw,
   Scaling,
+  SquareDashed,
   Type,
   Undo2,
   Video,
   Volume2,
   VolumeX,
 } from "lucide-preact";
+import { CheckMenu } from "../scene/check-menu";
 import { canRedo, canUndo, redo, undo } from "../scene/edits";
 import { LevelMenu } from "../scene/level-menu";
 import type { Pose } from "../scene/objects";
@@ -20,7 +22,7 @@ import { AUTHORED, engineOf, game, pausedFrame, world } from "../scene/provider"
 import { frameRequests } from "../scene/selection";
 import { gameSounds, muted } from "../scene/sounds";
 import { Badge, IconButton } from "../ui";
-import { showGrid, showText, tool, wantsGameCamera } from "./settings";
+import { showColliders, showGrid, showText, tool, wantsGameCamera } from "./settings";
 import type { View } from "./view";
 
 export const TOOLS: { part: keyof Pose; icon: LucideIcon; label: string; key: string }[] = [
@@ -59,6 +61,7 @@ export function Toolbar({ view }: { view?: View }) {
       {gameSounds.blocked.value && !muted.value && <Badge tone="warning">Click for sound</Badge>}
       <span class="spacer" />
       {gameSounds.used.value && <Toggle icon={muted.value ? VolumeX : Volume2} label="Mute" setting={muted} />}
+      <CheckMenu onShow={(kind) => (showColliders.value ||= kind === "invisible" || kind === "notSolid")} />
       <IconButton icon={Undo2} label="Undo" title="Undo (Ctrl-Z)" disabled={!canUndo.value} onClick={undo} />
       <IconButton icon={Redo2} label="Redo" title="Redo (Ctrl-Shift-Z)" disabled={!canRedo.value} onClick={redo} />
       {view && (
@@ -82,6 +85,7 @@ export function Toolbar({ view }: { view?: View }) {
             onClick={() => frameRequests.value++}
           />
           <Toggle icon={Grid3x3} label="Grid" setting={showGrid} />
+          <Toggle icon={SquareDashed} label="Colliders" setting={showColliders} />
           <Toggle icon={Type} label="Show the game's UI" setting={showText} />
           <Toggle icon={Video} label="Game camera" setting={wantsGameCamera} disabled={!view.hasCamera.value} />
         </>

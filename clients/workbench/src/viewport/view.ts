@@ -11,11 +11,12 @@ import { mirror } from "../scene/watch";
 import { toast } from "../ui";
 import { CameraStart } from "./camera-start";
 import { Cameras } from "./cameras";
+import { Colliders } from "./colliders";
 import { FrameScheduler } from "./frame-scheduler";
 import { Gizmo } from "./gizmo";
 import { Renderer } from "./renderer";
 import { SceneGraph } from "./scene-graph";
-import { showGrid, tool, wantsGameCamera } from "./settings";
+import { showColliders, showGrid, tool, wantsGameCamera } from "./settings";
 
 const MAX_MARKERS = 64;
 const MARKED = ["camera", "light", "particles"] as const;
@@ -44,6 +45,7 @@ export class View {
     else if (this.autoFraming && asset.endsWith(".glb")) this.framing ??= "afresh";
     this.redraw();
   });
+  private readonly colliders = new Colliders(this.graph);
   private readonly renderer: Renderer;
   private readonly gizmo: Gizmo;
   private readonly scheduler = new FrameScheduler(() => batch(() => this.draw()));
@@ -132,7 +134,16 @@ export class View {
         if (this.graph.transforms.hasStale) this.redraw();
       }),
       effect(() => {
-        for (const setting of [showGrid, tool, wantsGameCamera, game, whyReadOnly, mirror.level, mirror.frame])
+        for (const setting of [
+          showColliders,
+          showGrid,
+          tool,
+          wantsGameCamera,
+          game,
+          whyReadOnly,
+          mirror.level,
+          mirror.frame,
+        ])
           setting.value;
         if (selectedIds.value.size) this.autoFraming = false;
         if (frameRequests.value !== requests) this.framing = "selection";
@@ -170,6 +181,7 @@ export class View {
       lens: gameCamera?.item.components.camera,
       frame: mirror.frame.value,
       grid: showGrid.value && !gameCamera,
+      colliders: showColliders.value ? this.colliders.update() : undefined,
       overlay: held && gizmo.scene,
     });
     gameSounds.listen(this.camera.matrixWorld, (id) => graph.transforms.get(id)?.matrix);

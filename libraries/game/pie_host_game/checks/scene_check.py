@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import get_args
 
+from pie_contracts import PieError
 from pie_contracts.wording import counted, listing
 from pie_contracts.world.checks import Checked, CheckScene, Finding, FindingKind, Severity
 from pie_contracts.world.scene import ObjectRef
@@ -13,11 +14,13 @@ from pie_host_game.checks.hollow import hollow_things
 from pie_host_game.checks.invisible import invisible_solids
 from pie_host_game.checks.placing import Contacts, floating_things, intersections
 from pie_host_game.checks.survey import Survey
+from pie_host_world.animated_models import check_animators
 from pie_host_world.box_tree import Pace, unhurried
+from pie_host_world.component_index import in_use
 from pie_host_world.geometry import Geometry
 from pie_host_world.names import path_of, resolve
 from pie_host_world.references import dangling_references
-from pie_host_world.scene import Scene, SceneObject
+from pie_host_world.scene import ObjectChange, Scene, SceneObject
 
 FindLost = Callable[[Scene, list[SceneObject]], Iterable[tuple[SceneObject, str]]]
 """Gives those of some objects that name a file, a clip or a prefab that is not there, each with what to say of it."""
@@ -73,8 +76,17 @@ def _missing(survey: Survey, lost: Iterable[tuple[SceneObject, str]]) -> Iterato
         message = f'The {field} of {survey.name(item)} is "{target}", which is no one object.'
         fix = f'Set it to an object that there is, or clear it with remove: ["{field}"].'
         yield Fault("missing", "error", (item,), message, fix, (field, target))
-    for item, message in lost:
+    for item, message in (*lost, *_lost_clips(survey)):
         yield Fault("missing", "error", (item,), message, "Restore it, or name one that there is.", message)
+
+
+def _lost_clips(survey: Survey) -> Iterator[tuple[SceneObject, str]]:
+    for item in in_use(survey.scene, "animator"):
+        try:
+            errors = check_animators(survey.scene, {item.id: ObjectChange(None, item)}, survey.geometry)
+        except PieError as error:
+            errors = [error]
+        yield from ((item, f"The animator of {survey.name(item)}: {each.message}") for each in errors)
 
 
 def _finding(survey: Survey, group: list[Fault]) -> Finding:

@@ -66,6 +66,7 @@ class ScreenshotTools:
         journaled=True,
         playtest_safe=True,
         timeout=DRAW_SECONDS + 30,
+        normalizer="screenshot",
         rare_arguments=["level", "width", "height", "includeUI", "colliders", "names", "route"],
     )
     async def scene_screenshot(self, args: TakeScreenshot, call: Call) -> Screenshot:
