@@ -46,7 +46,7 @@ class SceneProvider:
         return {
             "title": f"Blender {bpy.app.version[0]}.{bpy.app.version[1]} ({document.name[:150]})",
             "provides": _PROVIDES,
-            "lacks": ["components.environment", "components.particles"],
+            "lacks": ["components.animator", "components.morph", "components.environment", "components.particles"],
             "risks": {"scene_runtime": "high"},
             "epoch": document.epoch,
             "scene": current_scene(),
