@@ -62,7 +62,7 @@ def robot(clips=CLIPS):
 
 def level_with(document, *things, parent=None, **animator):
     """The model's root is "Robot", and each node's id is its name. Also gives the geometry that can read it."""
-    root, *nodes = prepare_model(document, [], "Robot", lambda _data: None).objects
+    root, *nodes = prepare_model(document, [], "Robot", lambda _data: None, lambda _path: False).objects
     ids = {item.id: item.name for item in (root, *nodes)}
     root = root.with_components(animator=Animator(**animator) if animator else None)
     objects = [*things, root.but(id="Robot", parent=parent)]
