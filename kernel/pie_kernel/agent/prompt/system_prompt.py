@@ -27,6 +27,8 @@ from pie_kernel.core.registry import Registry, RegistryEntry
 log = logging.getLogger(__name__)
 
 _MAX_IN_A_FAMILY = 8
+_MAX_IN_A_LOOSE_FAMILY = 24
+"""One word in common, as in `scene_*`, says little of what the tools do."""
 _MAX_NAMES_LENGTH = 1000
 _DEFAULT_ROLE_TOOLS = Role().tools
 """No warning is given for these: a game may run without the files worker."""
@@ -76,7 +78,7 @@ def _family(names: list[str]) -> str:
     words = [name.split("_") for name in names]
     shared = itertools.takewhile(lambda column: len(set(column)) == 1, zip(*words, strict=False))
     prefix = "".join(f"{column[0]}_" for column in shared)
-    if len(names) > _MAX_IN_A_FAMILY:
+    if len(names) > (_MAX_IN_A_FAMILY if prefix.count("_") > 1 else _MAX_IN_A_LOOSE_FAMILY):
         return f"{prefix}*"
     if len(names) == 1 or not all(name.startswith(prefix) for name in names):
         return ", ".join(names)
