@@ -97,7 +97,6 @@ class RunningGame:
 
     def _start_mods(self) -> None:
         self.mods = ModWorld(_ModHost(self, self.tasks, self.host), self.frames.info(), self)
-        self.mods.state.game = lambda: self.game
         self._mods_task = self.tasks.start(self.mods.run())
 
     async def leave_level(self) -> None:

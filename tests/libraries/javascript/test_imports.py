@@ -136,3 +136,12 @@ def test_helpers_are_neither_mods_nor_playtests(tmp_path):
     playtests = without_helpers(tmp_path, sorted(tmp_path.glob("pie/playtests/*")))
     assert [path.stem for path in playtests] == ["also", "win"]
     assert {path.name for path in imported_by(tmp_path, [tmp_path / "pie/mods/rules.js"])} == {"setup.js", "data.json"}
+
+
+def test_a_roles_own_code_cannot_read_the_projects_json_by_importing_it(tmp_path):
+    write(tmp_path, {"answers.json": "42"})
+    game = PlainGame(tmp_path, Scene())
+    game.stamp.role = "player"
+    with pytest.raises(PieError, match="only code that is in a file may import"):
+        game.call("mod_load", source='import a from "./answers.json"; function game_init(api) { api.log(a); }')
+    game.close()

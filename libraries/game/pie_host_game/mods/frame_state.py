@@ -1,6 +1,5 @@
 """What the mods of one world share."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -10,7 +9,6 @@ from pie_contracts.world.frames import FRAMES_A_SECOND, MAX_WATCHED, WORLD_ENDED
 from pie_host_game.frames import PartClock
 
 if TYPE_CHECKING:
-    from pie_host_game.game import Game
     from pie_host_game.running import RunningGame
 
 
@@ -28,8 +26,6 @@ class FrameState:
     clock: PartClock | None = None
     budgets: Budgets = field(default_factory=Budgets)
     over: bool = False
-    game: "Callable[[], Game] | None" = None
-    """Gives the game, unless the world is an engine's."""
     keys: list[str] = field(default_factory=list)
     places: dict[str, int] = field(default_factory=dict)
     """By object: its place in the world's watch list, which is how a row of poses names it."""

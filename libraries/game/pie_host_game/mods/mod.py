@@ -350,9 +350,9 @@ class Mod:
     def _answer_at_once(self, question: str) -> str:
         try:
             request = ModCall.model_validate_json(question)
-            if request.name == ABOUT_DEVICES and self._world.game:
+            if request.name == ABOUT_DEVICES and self._world.running:
                 frames = range(self._turn_before + 1, self._world.frame + 1)
-                return to_json({"value": answer_about_devices(self._world.game(), request.arguments, frames)})
+                return to_json({"value": answer_about_devices(self._world.running.game, request.arguments, frames)})
             self._wants_poses |= request.handles
             return to_json({"value": self._calls.answer_at_once(request)})
         except ValidationError as error:

@@ -91,6 +91,8 @@ def _in_words(event: WorldEvent) -> str:
             return f"{b} {'enters' if event.started else 'leaves'} the trigger {a}"
         case "sound":
             return f"sound {event.path}{f' from {a}' if event.a else ''}"
+        case "level":
+            return f'the level "{event.level}" begins'
         case "click":
             return f"click on {a}"
     details = [f"{field} {value}" for field, value in event.wire().items() if field not in _TOLD_OTHERWISE]

@@ -1,5 +1,6 @@
 """Asking the scene worker for a level, since only it has the edits that are not yet in the level's file."""
 
+import gc
 import itertools
 from collections.abc import Callable
 
@@ -8,6 +9,9 @@ from pie_host_process.tasks import Changes
 from pie_host_world.scene import Scene
 from pie_host_world.transfer import unpack_scene
 from pie_scene.game.protocol import LevelRead, ReadLevel
+
+_MAX_UNCOLLECTED_BYTES = 1 << 20
+_MAX_UNCOLLECTED_LEVELS = 4
 
 
 class LevelRequests:
@@ -18,6 +22,7 @@ class LevelRequests:
         self._numbers = itertools.count()
         self._answers: dict[int, tuple[LevelRead, bytes] | None] = {}
         self._changes = Changes()
+        self._uncollected = 0
 
     async def read(self, name: str) -> tuple[str, Scene]:
         self._answers[number := next(self._numbers)] = None
@@ -30,6 +35,10 @@ class LevelRequests:
         answer, objects = found
         if answer.failure:
             raise PieError.from_failure(answer.failure)
+        self._uncollected += max(len(objects), _MAX_UNCOLLECTED_BYTES // _MAX_UNCOLLECTED_LEVELS)
+        if self._uncollected >= _MAX_UNCOLLECTED_BYTES:  # A level that was left holds its physics, and a thread.
+            self._uncollected = 0
+            gc.collect()
         return answer.name, unpack_scene(objects)
 
     def answer(self, answer: LevelRead, objects: bytes) -> None:
