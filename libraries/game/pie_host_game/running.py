@@ -38,7 +38,7 @@ from pie_host_game.trees.time import FrameTime
 from pie_host_game.trees.tools import TreeTools
 from pie_host_game.trees.world import TreeWorld
 from pie_host_javascript.steps import JavaScript
-from pie_host_world.media import lost_media
+from pie_host_world.media import lost_media, media_users
 from pie_host_world.scene import Scene
 
 log = logging.getLogger(__name__)
@@ -93,6 +93,7 @@ class RunningGame:
         frames.start_part(actions.move())
 
     def _game_of(self, scene: Scene) -> Game:
+        self._first_media = list(media_users(scene.objects.values()).values()) if is_playtest(self.name) else []
         return Game(self.name, scene, self.host.geometry, self.notify, self.host.new_physics_world)
 
     def _start_mods(self) -> None:
@@ -198,7 +199,8 @@ class RunningGame:
         missing = self.game.missing.never_found() if self.game.missing else []
         failure = self.frames.failure or (Failure(code=TREE_FAILED, message=missing[0]) if missing else None)
         failure = failure or self.host.lost_model(self.game.poses.flush())
-        failure = failure or next(lost_media(self.game.poses.scene.objects.values(), self.host.check_media), None)
+        users = [*self._first_media, *self.game.poses.scene.objects.values()]  # Some are gone by now, as coins are.
+        failure = failure or next(lost_media(users, self.host.check_media), None)
         failure = failure or (self.game.animators.failure if self.game.animators else None)
         return WorldReview(failure=failure, warnings=[*self._past_warnings, *self.game.notices])
 

@@ -22,7 +22,11 @@ def start(tmp_path):
             (tmp_path / "pie/mods").mkdir()
             (tmp_path / "pie/mods/game.js").write_text(mod)
         lamp = thing("Lamp", (1, 2, 0), parent="Room", audio={"path": HUM, "spatial": True})
-        games.append(PlainGame(tmp_path, Scene([thing("Room", (10, 0, 0)), lamp, thing("Coin", (0, 1, 0))])))
+        level, cave = (
+            [thing("Room", (10, 0, 0)), lamp, thing("Coin", (0, 1, 0))],
+            [thing("Band", audio={"path": MUSIC})],
+        )
+        games.append(PlainGame(tmp_path, Scene(level), levels={"cave": Scene(cave)}))
         return games[0]
 
     yield started
@@ -87,8 +91,8 @@ def test_a_mods_mistake_fails_a_playtest_and_says_what_there_is(start, code, adv
     assert advice in (playtest(game, "export async function run(ctx) { await ctx.waitFrames(2); }")["error"]["message"])
 
 
-def test_a_components_file_that_has_gone_fails_a_playtest(start, tmp_path):
-    game = start()
+def test_a_components_file_that_has_gone_fails_a_playtest_even_once_its_object_has(start, tmp_path):
+    (game := start()).call("scene_object_edit", action="destroy", target="Lamp")
     (tmp_path / HUM).unlink()
     assert f'The audio.path of "Lamp": There is no sound "{HUM}"' in game.running.review().failure.message
 
@@ -144,3 +148,10 @@ def test_a_viewer_that_is_late_is_told_of_loops_and_of_no_old_effect(start):
     game.call("play_step", frames=31, world="copy-1")
     assert Viewer(game).news() == ([MUSIC, HUM], [], 0)
     assert slow.news() == ([MUSIC], [], 0)
+
+
+def test_another_level_ends_the_sounds_of_the_last_and_keeps_their_events(start):
+    game = start(f'function game_onKey(api) {{ api.playSound("{COIN}", {{ loop: true }}); api.loadLevel("cave"); }}')
+    script = 'export async function run(ctx) { await ctx.tap("e"); await ctx.nextFrame(); return ctx.events({ type: "sound" }); }'
+    assert [event["path"] for event in playtest(game, script)["result"]] == [HUM, COIN, MUSIC]
+    assert Viewer(game).news() == ([MUSIC], [], 0)

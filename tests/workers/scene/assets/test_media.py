@@ -1,6 +1,7 @@
 """A project's images and sounds: which can be used, by whom, and what an edit that names one is told."""
 
 import pytest
+import trio
 
 from libraries.world.scene_driver import Driver
 from pie_contracts import PieError, Stamp
@@ -9,6 +10,8 @@ from pie_host_world.edits import apply_edits
 from pie_host_world.media import check_new_media, lost_media
 from pie_scene.assets.media import ProjectMedia
 from pie_scene.play.revision import game_revision
+from pie_sdk.testing import run_host
+from rig import token_for, web
 from workers.scene.media_fixtures import write_image, write_sound
 
 COIN = "pie/sounds/coin.wav"
@@ -112,3 +115,35 @@ async def test_a_games_revision_follows_the_files_that_it_may_use(project, name,
     before = await game_revision(project, world.scene)
     write_sound(project, name, samples=900)
     assert (await game_revision(project, world.scene) != before) == counts
+
+
+@pytest.mark.heavy
+async def test_a_file_that_a_tool_makes_is_listed_served_watched_and_missed_when_undone(tmp_path):
+    (tmp_path / "pie.toml").write_text('[roles.guest]\ntools = ["scene_*"]\n')
+    private = write_image(tmp_path, "docs/passport.png")
+    async with run_host(tmp_path, workers=["scene"]) as host, web(host) as http:
+        made = (await http.post("/tool/scene_texture_make", json={"pattern": "grass", "size": 32})).json()
+        path = made["result"]["path"]
+        assert [block["type"] for block in made["result"]["content"]] == ["text", "image"]
+        assert (await host.call("scene_list"))["images"] == ["pie/textures/grass.png", private]
+        assert (await host.call("scene_asset", {"asset": path}))["data"] == (tmp_path / path).read_bytes()
+        await host.call("scene_object_edit", {"action": "create", "components": {"image": {"path": path}}})
+
+        guest = {"Authorization": f"Bearer {await token_for(host, 'ada', 'guest')}"}
+        for name, arguments in [
+            ("scene_asset", {"asset": private}),
+            ("scene_object_edit", {"action": "create", "components": {"image": {"path": private}}}),
+            ("scene_texture_make", {"pattern": "dots", "path": private}),
+        ]:
+            assert (await http.post(f"/rpc/{name}", json=arguments, headers=guest)).json()["error"][
+                "code"
+            ] == "FORBIDDEN"
+        assert (await http.post("/rpc/scene_list", json={}, headers=guest)).json()["result"]["images"] == [path]
+
+        known = await host.call("scene_media_watch", {"versions": {path: None}})
+        assert await host.call("scene_media_watch", known) == {"versions": {}}
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(host.call, "call_undo", {"callId": made["callId"]})
+            assert await host.call("scene_media_watch", known | {"waitSeconds": 60}) == {"versions": {path: ""}}
+        warnings = (await host.call("scene_screenshot", {"width": 64, "height": 64}))["warnings"]
+        assert [f'There is no image "{path}". There are: {private}.' in warning for warning in warnings] == [True]
