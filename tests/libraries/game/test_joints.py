@@ -219,3 +219,11 @@ def test_an_edit_gives_it_a_body_and_a_new_type_drops_what_that_lacks():
 def test_a_mistake_in_an_edit_is_refused(joint, advice):
     with pytest.raises(PieError, match=advice):
         scene_driver.Driver().create(primitive="cube", components={"joint": joint})
+
+
+def test_the_joints_of_its_children_hold_a_body_too():
+    spring = {"type": "spring", "damping": 10}
+    hooks = [thing(f"Hook{x}", (x, 0, 0), None, parent="Plank", joint=spring) for x in (-1, 1)]
+    game = Driver(thing("Plank", rigidBody={"mass": 4}), *hooks)
+    game.run(180)
+    assert game.where("Plank") == pytest.approx((0, -4 * G / 200, 0), abs=0.003)

@@ -152,6 +152,10 @@ def test_a_viewer_that_is_late_is_told_of_loops_and_of_no_old_effect(start):
 
 def test_another_level_ends_the_sounds_of_the_last_and_keeps_their_events(start):
     game = start(f'function game_onKey(api) {{ api.playSound("{COIN}", {{ loop: true }}); api.loadLevel("cave"); }}')
-    script = 'export async function run(ctx) { await ctx.tap("e"); await ctx.nextFrame(); return ctx.events({ type: "sound" }); }'
+    script = """export async function run(ctx) {
+      await ctx.tap("e");
+      await ctx.nextFrame();
+      return ctx.events({ type: "sound" });
+    }"""
     assert [event["path"] for event in playtest(game, script)["result"]] == [HUM, COIN, MUSIC]
     assert Viewer(game).news() == ([MUSIC], [], 0)

@@ -64,7 +64,7 @@ export const FORMS: Record<string, Form> = {
       metallic: number(),
       roughness: number(),
       emissive: COLOR,
-      texture: { kind: "text" },
+      texture: { kind: "image" },
       tileSize: only((material) => !!material.texture && !material.tiling, number()),
       tiling: only((material) => !!material.texture, { kind: "vector", usual: [1, 1], optional: true }),
       unlit: SWITCH,

@@ -10,8 +10,10 @@ from pie_host_world.edits import apply_edits
 from pie_host_world.media import check_new_media, lost_media
 from pie_scene.assets.media import ProjectMedia
 from pie_scene.play.revision import game_revision
+from pie_sdk.bus.delegation import Delegate
+from pie_sdk.client import peer_of
 from pie_sdk.testing import run_host
-from rig import token_for, web
+from rig import refused, web
 from workers.scene.media_fixtures import write_image, write_sound
 
 COIN = "pie/sounds/coin.wav"
@@ -129,16 +131,14 @@ async def test_a_file_that_a_tool_makes_is_listed_served_watched_and_missed_when
         assert (await host.call("scene_asset", {"asset": path}))["data"] == (tmp_path / path).read_bytes()
         await host.call("scene_object_edit", {"action": "create", "components": {"image": {"path": path}}})
 
-        guest = {"Authorization": f"Bearer {await token_for(host, 'ada', 'guest')}"}
+        guest = Delegate(peer_of(host.client), Stamp(role="guest", user="ada", origin="model"))
         for name, arguments in [
-            ("scene_asset", {"asset": private}),
             ("scene_object_edit", {"action": "create", "components": {"image": {"path": private}}}),
             ("scene_texture_make", {"pattern": "dots", "path": private}),
         ]:
-            assert (await http.post(f"/rpc/{name}", json=arguments, headers=guest)).json()["error"][
-                "code"
-            ] == "FORBIDDEN"
-        assert (await http.post("/rpc/scene_list", json={}, headers=guest)).json()["result"]["images"] == [path]
+            assert "under pie/" in await refused(guest.call(name, arguments), "FORBIDDEN")
+        await refused(guest.call("scene_asset", {"asset": private}), "FORBIDDEN")
+        assert (await guest.call("scene_list"))["images"] == [path]
 
         known = await host.call("scene_media_watch", {"versions": {path: None}})
         assert await host.call("scene_media_watch", known) == {"versions": {}}
