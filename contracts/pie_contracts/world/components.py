@@ -471,7 +471,9 @@ class Joint(Component):
         default=None, description="Spring: its other end, in the space of `connected` or the world's."
     )
     length: float | None = Field(default=None, ge=0, le=1e6, description="Spring: at rest. By default, as it starts.")
-    collide: bool = Field(default=False, description="Whether the two objects also collide.")
+    collide: bool = Field(
+        default=False, description="Whether the two collide. All else does, so leave a gap around a door."
+    )
 
     @model_validator(mode="after")
     def _can_move(self) -> Self:

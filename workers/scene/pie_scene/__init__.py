@@ -34,6 +34,7 @@ async def _lifespan(context: Context) -> AsyncIterator[None]:
 
 worker = Worker(
     "scene",
-    tools_of(_tools, _play, _screenshots, _situation, _makers, _checks, _recordings, claimable=True, takes_world=True),
+    tools_of(_tools, _play, _screenshots, _situation, _checks, _recordings, claimable=True, takes_world=True)
+    + tools_of(_makers),
     lifespan=_lifespan,
 )

@@ -124,6 +124,8 @@ async def test_a_file_that_a_tool_makes_is_listed_served_watched_and_missed_when
     (tmp_path / "pie.toml").write_text('[roles.guest]\ntools = ["scene_*"]\n')
     private = write_image(tmp_path, "docs/passport.png")
     async with run_host(tmp_path, workers=["scene"]) as host, web(host) as http:
+        for query, name in {"background music": "scene_sound_make", "make a texture": "scene_texture_make"}.items():
+            assert (await host.call("tool_search", {"query": query}))["tools"][0]["name"] == name
         made = (await http.post("/tool/scene_texture_make", json={"pattern": "grass", "size": 32})).json()
         path = made["result"]["path"]
         assert [block["type"] for block in made["result"]["content"]] == ["text", "image"]

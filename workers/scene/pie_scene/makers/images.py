@@ -38,7 +38,7 @@ def _texture(args: MakeTexture, recipe: Recipe) -> Image.Image:
     main, second = np.array(given[0], float), np.array(given[1] if given[1:] else _channels(recipe.second, ""), float)
     if args.colors and not given[1:] and recipe.shade:
         second = np.append(main[:3] + recipe.shade * (255 - main[:3] if recipe.shade > 0 else main[:3]), main[3])
-    share, light = recipe.draw(Canvas(args.size, args.count or recipe.count, args.seed))
+    share, light = recipe.draw(Canvas(args.size, args.count or recipe.across, args.seed))
     pixels: Field = main + (second - main) * share[..., None]
     pixels[..., :3] *= 1 + light[..., None]
     image = Image.fromarray(np.clip(np.round(pixels), 0, 255).astype(np.uint8))

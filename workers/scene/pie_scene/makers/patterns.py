@@ -32,7 +32,8 @@ class Canvas:
     def each(self, column: Field, row: Field, rows: int | None = None) -> Field:
         """A number from -1 to 1 for each cell of a grid."""
         table = self.random.uniform(-1, 1, (rows or self.count, self.count))
-        return table[np.floor(row).astype(int) % len(table), np.floor(column).astype(int) % self.count]
+        numbers: Field = table[np.floor(row).astype(int) % len(table), np.floor(column).astype(int) % self.count]
+        return numbers
 
     def below(self, distance: Field, limit: float) -> Field:
         """1 where it is under the limit, and 0 where over, with an edge one pixel soft."""
@@ -172,7 +173,7 @@ class Recipe(NamedTuple):
     """A pattern, with its usual count and colours."""
 
     draw: Callable[[Canvas], Layers]
-    count: int
+    across: int
     main: str
     second: str
     shade: float | None

@@ -44,7 +44,8 @@ def shaped(signal: Signal, attack: float = 0.002, release: float = 0.01) -> Sign
     """It rises from silence and returns to it over these many seconds, and so cannot click."""
     age = np.arange(len(signal)) / RATE
     rise, fall = np.minimum(age / attack, 1), np.minimum(age[::-1] / release, 1)
-    return signal * (np.sin(rise * np.pi / 2) * np.sin(fall * np.pi / 2)) ** 2
+    envelope: Signal = (np.sin(rise * np.pi / 2) * np.sin(fall * np.pi / 2)) ** 2
+    return signal * envelope
 
 
 def filtered(signal: Signal, low: float, high: float) -> Signal:

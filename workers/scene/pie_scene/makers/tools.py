@@ -20,7 +20,7 @@ _SUFFIXES: dict[MediaKind, str] = {"sound": ".wav", "image": ".png"}
 
 
 class MakerTools:
-    """They are aliases, and so are this worker's even while an engine has the level."""
+    """They write files and touch no level, so no engine claims them."""
 
     _state: WorkerState
 
@@ -29,11 +29,12 @@ class MakerTools:
         self._state = state
         yield
 
-    @tool(category=Category.ASSET_OPERATION, risk=Risk.MEDIUM, journaled=True, undoable=True, primary=False, alias=True)
+    @tool(category=Category.ASSET_OPERATION, risk=Risk.MEDIUM, journaled=True, undoable=True, primary=False)
     async def scene_sound_make(self, args: MakeSound, call: Call) -> MadeSound:
-        """Make a sound effect, an ambient loop or looping background music, as a WAV audio file in pie/sounds.
+        """Create or generate a sound effect (sfx), an ambient loop or background music, as a WAV audio file.
 
-        Give a `preset`, a `mood` or your own `notes`. It replaces an earlier one of that name.
+        Give a `preset`, a `mood` for a song or your own `notes`. It goes in pie/sounds, and replaces
+        an earlier one of that name.
         """
         from pie_scene.makers.sounds import make_sound
 
@@ -45,11 +46,11 @@ class MakerTools:
         await self._write(call, path, sound.wav, result)
         return result
 
-    @tool(category=Category.ASSET_OPERATION, risk=Risk.MEDIUM, journaled=True, undoable=True, primary=False, alias=True)
+    @tool(category=Category.ASSET_OPERATION, risk=Risk.MEDIUM, journaled=True, undoable=True, primary=False)
     async def scene_texture_make(self, args: MakeTexture, call: Call) -> MadeTexture:
-        """Make a tiling texture, or a pixel-art icon or sprite, as a PNG image in pie/textures, and see it.
+        """Create or generate a tiling texture, or a pixel-art icon or sprite, as a PNG image, and see it.
 
-        Give a `pattern`, or `rows` with a `palette`. It replaces an earlier one of that name.
+        Give a `pattern`, or `rows` with a `palette`. It goes in pie/textures, and replaces an earlier one of that name.
         """
         from pie_scene.makers.images import make_image
 
@@ -59,8 +60,10 @@ class MakerTools:
             "material.texture. The picture shows it tiled 2 by 2" if args.pattern else "image.path or material.texture"
         )
         summary = f"Made {path}, {image.width}x{image.height}. Give that path as {use}."
-        content = [Text(text=summary), Image(data=base64.b64encode(image.preview).decode(), mime_type="image/png")]
-        result = MadeTexture(summary=summary, content=content, path=path, width=image.width, height=image.height)
+        picture = Image(data=base64.b64encode(image.preview).decode(), mime_type="image/png")
+        result = MadeTexture(
+            summary=summary, content=[Text(text=summary), picture], path=path, width=image.width, height=image.height
+        )
         await self._write(call, path, image.png, result)
         return result
 
