@@ -89,10 +89,10 @@ async def test_what_was_left_out_is_one_call_away_and_still_works():
 @pytest.mark.heavy
 async def test_a_search_says_what_the_built_in_scene_cannot_do_unless_an_engine_has_the_level():
     async with tidy_host(workers=["scene", "gateway"]) as host:
-        found = await host.call("tool_search", {"query": "play a sound"})
-        assert (found["tools"], "cannot play sounds" in found["notes"][0]) == ([], True)
+        found = await host.call("tool_search", {"query": "generate terrain"})
+        assert (found["tools"], "cannot make terrain" in found["notes"][0]) == ([], True)
         async with proxy_engine(host):
-            assert "notes" not in await host.call("tool_search", {"query": "play a sound"})
+            assert "notes" not in await host.call("tool_search", {"query": "generate terrain"})
 
 
 def test_a_brief_schema_keeps_what_is_required_and_what_takes_any_fields():
