@@ -9,7 +9,7 @@ from pie_contracts import ErrorCode, PieError
 from pie_contracts.errors import explain
 from pie_contracts.workers.playtest import SETTINGS_COMMENT, RunPlaytest
 
-_COMMENT = re.compile(rf"^[ \t]*{re.escape(SETTINGS_COMMENT)}[ \t]*(\{{[^\r\n]*)", re.MULTILINE)
+_COMMENT = re.compile(rf"(?<![^\r\n])[ \t]*{re.escape(SETTINGS_COMMENT)}[ \t]*(\{{[^\r\n]*)")
 _SETTABLE = {"seed": "seed", "level": "level", "storage": "storage", "maxFrames": "max_frames"}
 
 
