@@ -100,7 +100,8 @@ class _Progress:
         self._ended += 1
         if self._total > 1:
             verdict = run.result.verdict if run.result else "could not run"
-            tell(f"[{self._ended}/{self._total}] {run.name}, seed {run.seed}: {verdict}", dim=True)
+            seed = run.result.seed if run.result else run.seed  # A playtest may have its own.
+            tell(f"[{self._ended}/{self._total}] {run.name}, seed {seed}: {verdict}", dim=True)
         while self._unshown and self._unshown[0].ended:
             _show(self._unshown.popleft())
 
