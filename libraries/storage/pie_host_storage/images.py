@@ -1,8 +1,12 @@
-"""What an image's header says, since a small file can hold billions of pixels."""
+"""Reading images: a header alone, since a small file can hold billions of pixels, or the pixels."""
 
 import contextlib
 import io
 from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from PIL.Image import Image as Picture
 
 
 def pixel_size(data: bytes | memoryview, mime_type: str) -> tuple[int, int] | None:
@@ -20,3 +24,11 @@ def pixel_size(data: bytes | memoryview, mime_type: str) -> tuple[int, int] | No
         with contextlib.suppress(Exception):  # Each format has errors of its own for a damaged header.
             return reader(io.BytesIO(data)).size
     return None
+
+
+def upright_rgba(image: "Picture") -> "Picture":
+    """As a browser shows it: a photo is turned as its camera was, and 16 bits of grey become 8."""
+    from PIL import ImageOps
+
+    image = ImageOps.exif_transpose(image)
+    return (image.point(lambda grey: grey / 257) if image.mode == "I;16" else image).convert("RGBA")

@@ -58,6 +58,8 @@ THINGS = [
     part("Shiny", "capsule", (1.5, 1, 2), material={"color": "#3050e0", "roughness": 0.2}),
     part("Unlit", "cylinder", (4, 1, 0), (1.5, 2, 1.5), material={"color": "#e080c0", "unlit": True}),
     part("Glow", "sphere", (-3, 0.5, 4), material={"color": "black", "emissive": "#ff8000", "shadows": False}),
+    part("Stretch", at=(0, 3.5, 0), scale=(1, 2.5, 1)),
+    part("Sheared", "cube", turn=(45, 0, 35), material={"color": "teal"}) | {"parent": "Stretch"},
     part("Glass", "cube", (3, 0.8, 3.5), (2, 1.5, 0.1), material={"color": "#ffffff60"}),
 ]
 TOWERS = [part(f"Tower {at}", "cube", (9 - 2 * at, 4, -12 * at), (3, 8, 3)) for at in range(1, 5)]

@@ -77,10 +77,6 @@ namespace PieHost
         {
             if (fields["enabled"].Equals(false))
                 throw new PieException("UNSUPPORTED", "Unity cannot switch a material off. Remove it instead.");
-            foreach (var name in new[] { "texture", "tileSize", "tiling", "unlit", "shadows" })
-                if (!fields[name].IsNull)
-                    throw new PieException(
-                        "UNSUPPORTED", $"components.material.{name} has no counterpart in Unity. Leave it out.");
             var meshes = item.Mesh != null
                 ? new List<IEngineObject> { item }
                 : item.Subtree().FindAll(each => each.Mesh != null);

@@ -21,8 +21,7 @@ namespace PieHost
                 Number("intensity", 1, "intensity", 0, 1e9),
                 Number("range", null, "range", 1e-6, 1e6),
                 Number("outerAngle", 45, "spotAngle", 0.5, 90, factor: 2),
-                Number("innerAngle", 0, "innerSpotAngle", 0, 90, factor: 2),
-                Unsupported("shadows")),
+                Number("innerAngle", 0, "innerSpotAngle", 0, 90, factor: 2)),
             new ComponentMapping(
                 "camera", "Camera",
                 Choice("projection", "perspective", "orthographic", ("perspective", false), ("orthographic", true)),

@@ -9,7 +9,7 @@ const USUAL_AMBIENT = 0.345;
 const TINTED_AMBIENT = 0.6;
 const FOG_DEPTH = 60;
 /** The user's own camera may be far off, and must still show the level. */
-const MAX_FOG_WHEN_FRAMED = 0.35;
+const MAX_FOG_WHEN_FRAMED = 0.15;
 
 /** Uniforms that every shader shares, in linear light. */
 export const atmosphere = {

@@ -51,7 +51,7 @@ const GRID = `
     // It is pushed back a little, so that a floor at the same height hides it cleanly.
     vec4 clip = project * vec4(offset * 1.004, 1.0);
     gl_FragDepth = 0.5 + 0.5 * clip.z / clip.w;
-    gl_FragColor = sRGBTransferEOTF(vec4(color, alpha));
+    gl_FragColor = sRGBTransferEOTF(vec4(color, alpha * (2.0 - alpha)));
   }`;
 
 export function screenQuad(parameters: ShaderMaterialParameters): Mesh<PlaneGeometry, ShaderMaterial> {

@@ -15,6 +15,12 @@ const SHADOWS = ShaderChunk.shadowmap_pars_fragment.replace(
   "$& + sunShadowMatrix[cascadeOffset + i] * vec4(vSunShadowWorldNormal * sunLightShadow.shadowNormalBias * 3.0 * float(i), 0.0)",
 );
 
+// three.js takes an instance to have no shear, but a turned child of a stretched parent has. Cofactors suit any.
+const NORMALS = ShaderChunk.defaultnormal_vertex.replace(
+  /transformedNormal \/= vec3\( dot\( im[^;]*;[^;]*;/,
+  "transformedNormal = mat3(cross(im[1], im[2]), cross(im[2], im[0]), cross(im[0], im[1])) * transformedNormal;",
+);
+
 const DIRECT_LIGHT = `
   uniform vec3 ambient, fill;
   ${FOG}
@@ -55,6 +61,7 @@ const SURFACE = `
 /** For the `onBeforeCompile` of a standard material. With the define UNLIT, it shows its own colour. */
 export function shadeAsScreenshots(shader: WebGLProgramParametersWithUniforms): void {
   Object.assign(shader.uniforms, atmosphere);
+  shader.vertexShader = shader.vertexShader.replace("#include <defaultnormal_vertex>", () => NORMALS);
   shader.fragmentShader = shader.fragmentShader
     .replace("#include <lights_pars_begin>", () => LAMPS)
     .replace("#include <shadowmap_pars_fragment>", () => SHADOWS)

@@ -158,5 +158,15 @@ function meshesOnly({ json }: GLTFParser): GLTFLoaderPlugin {
 
 function shapesIn(loaded: Object3D): Shape[] {
   const parts = loaded instanceof Mesh ? [loaded] : loaded.children;
-  return parts.flatMap((part) => (part instanceof Mesh ? [{ geometry: part.geometry, material: part.material }] : []));
+  return parts
+    .filter((part) => part instanceof Mesh)
+    .map((part) => ({ geometry: withNormals(part.geometry), material: part.material }));
+}
+
+/** A shadow is looked up a little way along the normal. With none, a surface would shade itself in stripes. */
+function withNormals(geometry: BufferGeometry): BufferGeometry {
+  if (geometry.hasAttribute("normal")) return geometry;
+  const flat = geometry.index ? geometry.toNonIndexed() : geometry;
+  flat.computeVertexNormals();
+  return flat;
 }

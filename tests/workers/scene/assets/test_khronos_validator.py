@@ -3,10 +3,13 @@
 import json
 import subprocess
 from pathlib import Path
+from typing import get_args
 
 import pytest
+from PIL import Image
 
 from libraries.world.scene_driver import Driver
+from pie_contracts.world.components import Primitive
 from workers.scene.gltf_fixtures import PUPPET_EDITS, SAMPLES, puppet, write_model
 
 pytestmark = pytest.mark.heavy
@@ -23,6 +26,17 @@ def test_the_validator_passes_the_fixture_and_fails_a_wrong_one(tmp_path):
     wrong["accessors"][0]["max"] = [9, 9, 9]
     errors = errors_in(write_model(tmp_path, puppet()), write_model(tmp_path, wrong, "wrong.gltf"))
     assert {Path(error["path"]).name for error in errors} == {"wrong.gltf"}
+
+
+def test_textured_and_unlit_primitives_export_validly(tmp_path):
+    Image.new("RGBA", (8, 8), "#ff000040").save(tmp_path / "clear.gif")
+    Image.new("RGB", (64, 64), "red").save(tmp_path / "red.jpg")
+    world = Driver(tmp_path)
+    for primitive in get_args(Primitive):
+        for material in {"texture": "clear.gif", "unlit": True}, {"texture": "red.jpg", "tiling": 3}:
+            world.create(primitive, primitive=primitive, scale=[20, 1, 4], components={"material": material})
+    assert len(world.exported_json()["images"]) == 2
+    assert errors_in(world.export().path) == []
 
 
 def test_every_kind_of_edit_to_a_rigged_model_exports_validly(tmp_path):

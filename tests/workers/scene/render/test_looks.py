@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import ExifTags, Image
 
 from libraries.world.scene_driver import Driver
 from pie_contracts import PieError
@@ -52,6 +52,20 @@ def test_a_texture_is_read_again_when_it_changes_and_its_clear_parts_are_holes(s
     Image.fromarray(np.array([[(*BLUE, 255)] * 2 + [(*RED, 0)] * 2], np.uint8)).save(tmp_path / "halves.png")
     shot = shoot(eye(), sign)
     assert (shot.at(-1), shot.at(1)) == (BLUE, BLACK)
+
+
+@pytest.mark.parametrize("name", ["deep.png", "turned.jpg", "lossless.webp", "palette.gif"])
+def test_any_kind_of_image_is_drawn_and_exported_as_a_browser_shows_it(shoot, tmp_path, name):
+    greys, exif = np.repeat([[60] * 16 + [180] * 16], 32, axis=0).astype(np.uint8), Image.Exif()
+    exif[ExifTags.Base.Orientation] = 3 if name == "turned.jpg" else 1
+    stored = {"deep.png": greys.astype(np.uint16) * 257, "turned.jpg": greys[:, ::-1]}.get(name, greys)
+    Image.fromarray(stored).save(tmp_path / name, exif=exif, lossless=True)
+    world, elsewhere = Driver(tmp_path), Driver(tmp_path / "elsewhere")
+    world.create("Sign", primitive="quad", scale=[4, 4, 1], components={"material": HALVES | {"texture": name}})
+    elsewhere.import_model(world.export().path)
+    for each in world, elsewhere:
+        shot = Shot(each.project, [eye(), *each.scene.objects.values()])
+        assert (shot.at(-1), shot.at(1)) == (like((60,) * 3, 2), like((180,) * 3, 2))
 
 
 def test_ambient_light_reaches_all_but_what_is_unlit(shoot):

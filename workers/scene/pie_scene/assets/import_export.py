@@ -5,14 +5,14 @@ import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from PIL import Image
+from PIL import ExifTags, Image
 
 from pie_contracts import ErrorCode, PieError, Stamp
 from pie_contracts.wording import counted
 from pie_contracts.world.characters import MakeCharacter
 from pie_contracts.world.scene import Exported
 from pie_host_project.files.path_guard import resolve_inside
-from pie_host_storage.images import pixel_size
+from pie_host_storage.images import pixel_size, upright_rgba
 from pie_host_world.gltf.document import GltfDocument, GltfError
 from pie_host_world.gltf.exporting import GltfExporter
 from pie_host_world.gltf.importing import ASSETS, LoadedModel, prepare_model
@@ -100,11 +100,10 @@ def export_scene(
 
 
 def _texture_image(data: bytes) -> TextureImage:
-    """glTF takes only PNG and JPEG."""
+    """glTF takes only PNG and JPEG, and does not turn them."""
     image = Image.open(io.BytesIO(data))
-    is_jpeg, is_kept, pixels = image.format == "JPEG", image.format in ("JPEG", "PNG"), image.convert("RGBA")
-    if not is_kept:
-        pixels.save(file := io.BytesIO(), "PNG")
+    pixels, kind = upright_rgba(image), str(image.format).lower()
+    if kind not in ("jpeg", "png") or image.getexif().get(ExifTags.Base.Orientation, 1) != 1:
+        pixels.save(file := io.BytesIO(), kind := "png")
         data = file.getvalue()
-    has_holes = any(pixels.getchannel("A").histogram()[:128])
-    return TextureImage(data, "image/jpeg" if is_jpeg else "image/png", max(image.size), has_holes)
+    return TextureImage(data, f"image/{kind}", max(image.size), any(pixels.getchannel("A").histogram()[:128]))

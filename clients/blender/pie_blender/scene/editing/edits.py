@@ -20,14 +20,6 @@ from .transaction import Transaction
 _MAX_SECONDS = 20
 _VERBS = {"create": "Created", "update": "Updated", "duplicate": "Made the copy", "destroy": "Destroyed"}
 
-_UNDRAWN: dict[str, tuple[str, ...]] = {
-    "environment": (),
-    "particles": (),
-    "material": ("texture", "tileSize", "tiling", "unlit", "shadows"),
-    "light": ("shadows",),
-}
-"""Whole components, and fields of others, that would change nothing in Blender's pictures."""
-
 
 def edit_scene(work: Transaction, assets: MeshAssets, args: Json) -> Json:
     batch = args.get("edits")
@@ -122,7 +114,6 @@ def _set_components(work: Transaction, obj: Object, edits: Json, *, by_color: bo
     index, meshes = work.index, []
     old = components_of(index, obj)
     wanted = _merge(old, edits)
-    _check_drawable(old, wanted)
     if "material" in edits and "mesh" not in wanted and "material" not in old:
         if meshes := [each for each in index.subtree(obj)[1:] if "mesh" in index.holders(each)]:
             wanted.pop("material", None)
@@ -133,16 +124,6 @@ def _set_components(work: Transaction, obj: Object, edits: Json, *, by_color: bo
         work.touch(mesh)
         operations.set_components(work, mesh, _merge(components_of(index, mesh), {"material": edits["material"]}))
     return [index.id(mesh) for mesh in meshes]
-
-
-def _check_drawable(old: Json, wanted: Json) -> None:
-    """What has come with a level is kept, and may be sent back or removed."""
-    for name, fields in _UNDRAWN.items():
-        before, after = old.get(name), wanted.get(name)
-        changed = [f".{field}" for field in fields if (after or {}).get(field) not in (None, (before or {}).get(field))]
-        if changed or (not fields and after not in (None, before)):
-            problem = f"components.{name}{changed[0] if changed else ''} has no counterpart in Blender"
-            raise PieError("UNSUPPORTED", f"{problem}. Only the built-in scene draws it. Leave it out.")
 
 
 def _check_cleared(edit: Json, edits: Json, present: Json) -> None:

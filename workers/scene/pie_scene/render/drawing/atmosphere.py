@@ -19,7 +19,7 @@ _USUAL_AMBIENT = 0.345
 """The `ambientIntensity` of the light that a level with no lights of its own has."""
 _TINTED_AMBIENT = 0.6
 _FOG_DEPTH = 60
-_MAX_FOG_WHEN_FRAMED = 0.35
+_MAX_FOG_WHEN_FRAMED = 0.15
 """A framed view may be from far off, and must still show its subject."""
 
 

@@ -6,11 +6,12 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image
 
 from pie_contracts import PieError
 from pie_contracts.world.components import ScreenBar, ScreenButton, ScreenImage, ScreenText
 from pie_contracts.world.input import SCREEN_HEIGHT
+from pie_host_storage.images import upright_rgba
 from pie_host_world import screen
 from pie_host_world.references import referent
 from pie_host_world.scene import Scene, SceneObject
@@ -220,4 +221,4 @@ class _Overlay:
 def _opened(path: Path) -> Image.Image:
     """Turned as a browser turns a photograph."""
     with Image.open(path) as image:
-        return ImageOps.exif_transpose(image).convert("RGBA")
+        return upright_rgba(image)

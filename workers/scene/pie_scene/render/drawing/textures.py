@@ -9,6 +9,7 @@ import numpy as np
 from PIL import Image
 
 from pie_contracts import JsonObject
+from pie_host_storage.images import upright_rgba
 from pie_host_world.gltf.tiling import CLAMP, MIRROR, NEAREST
 from pie_scene.render.drawing.arrays import Array, rows_at
 
@@ -22,7 +23,7 @@ class Texture:
     def __init__(self, data: bytes, among: int) -> None:
         """The more images its model has, the smaller each is kept."""
         side = min(_MAX_SIDE, math.isqrt(_MAX_TEXELS // among))
-        image = Image.open(io.BytesIO(data)).convert("RGBA")
+        image = upright_rgba(Image.open(io.BytesIO(data)))
         image.thumbnail((side, side))
         levels = [image]
         while max(levels[-1].size) > 1:
