@@ -264,6 +264,12 @@ def test_without_webgl_a_large_level_can_still_be_searched_and_edited(host, open
     assert inspect(host, "Crate 777")["tags"] == ["heavy", "wooden"]
     button(page, "Remove Rigid body").click()
     expect(field(page, "Mass")).to_have_count(0)
+    button(page, "Add a component").click()
+    page.get_by_role("menuitem", name="Environment").click()
+    enter(page, "Fog color", "red")
+    page.get_by_role("switch", name="Shadows", exact=True).click()
+    air = {"enabled": True, "fogColor": "#ff0000", "shadows": False}
+    eventually(page, lambda: inspect(host, "Crate 777")["components"]["environment"] == air)
     page.get_by_label("Find objects").fill("heavy")
     button(page, "Duplicate").click()
     expect(page.get_by_role("treeitem")).to_have_count(2)

@@ -89,7 +89,11 @@ export class Lighting {
 
   /** A game that `seesFar` needs shadows from its feet to the distance, and a SunLight has a map for each. */
   private lampAt(at: number, { type = "point" }: LightValues, seesFar: boolean): Lamp {
-    const Kind = { directional: seesFar ? SunLight : DirectionalLight, point: PointLight, spot: SpotLight }[type];
+    const Kind = {
+      directional: seesFar && quality.farShadows ? SunLight : DirectionalLight,
+      point: PointLight,
+      spot: SpotLight,
+    }[type];
     const old = this.lamps[at];
     if (old instanceof Kind) return old;
     if (old) discard(old);

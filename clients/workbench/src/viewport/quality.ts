@@ -9,5 +9,21 @@ function drawsInSoftware(): boolean {
 }
 
 export const quality = drawsInSoftware()
-  ? { antialias: false, anisotropy: 1, segments: 16, shadowPixels: 1024, pixelRatio: 1, pixelRatioInMotion: 0.5 }
-  : { antialias: true, anisotropy: 4, segments: 32, shadowPixels: 2048, pixelRatio: 2, pixelRatioInMotion: 2 };
+  ? {
+      antialias: false,
+      anisotropy: 1,
+      farShadows: false,
+      segments: 16,
+      shadowPixels: 1024,
+      pixelRatio: 1,
+      pixelRatioInMotion: 0.5,
+    }
+  : {
+      antialias: true,
+      anisotropy: 4,
+      farShadows: true,
+      segments: 32,
+      shadowPixels: 2048,
+      pixelRatio: 2,
+      pixelRatioInMotion: 2,
+    };

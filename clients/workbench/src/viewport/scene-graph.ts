@@ -33,6 +33,7 @@ export class SceneGraph {
   private selected: ReadonlySet<string> = new Set();
   private highlighted: ReadonlySet<string> = new Set();
   private outline = -1;
+  private level: string | undefined;
 
   constructor(private readonly onModel: (asset: string, failure?: unknown) => void) {}
 
@@ -57,7 +58,7 @@ export class SceneGraph {
     if (transforms.hasStale) return false;
     this.meshes.finish();
     this.highlight.finish();
-    if (reshaped) this.shapes.keepOnly(new Set([...mirror.objects.values()].map(assetOf)));
+    if (reshaped) this.freeUnused();
     this.outline = mirror.outline.peek();
     return true;
   }
@@ -70,6 +71,14 @@ export class SceneGraph {
     return [...ids]
       .flatMap((id) => this.transforms.get(id) ?? [])
       .map(({ matrix }) => new Box3().setFromCenterAndSize(new Vector3().setFromMatrixPosition(matrix), POINT_SIZE));
+  }
+
+  /** A texture stays for as long as its level, or each bullet that has it would first be drawn bare. */
+  private freeUnused(): void {
+    const used = new Set([...mirror.objects.values()].map(assetOf));
+    this.shapes.keepOnly(used);
+    if (this.level !== mirror.level.peek()) this.shapes.pictures.keepOnly(used);
+    this.level = mirror.level.peek();
   }
 
   private idsFrom(wanted: (asset: string) => boolean): string[] {

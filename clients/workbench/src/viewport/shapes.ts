@@ -90,9 +90,8 @@ export class Shapes {
     return skin && source && this.models.get(source.asset)?.inverseBinds[skin.index];
   }
 
-  /** Frees the models and textures that are not among these. */
+  /** Frees the models that are not among these. */
   keepOnly(assets: ReadonlySet<string | undefined>): void {
-    this.pictures.keepOnly(assets);
     for (const [asset, model] of this.models) {
       if (!model || assets.has(asset)) continue;
       this.models.delete(asset);

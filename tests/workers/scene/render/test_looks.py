@@ -6,6 +6,7 @@ from PIL import ExifTags, Image
 
 from libraries.world.scene_driver import Driver
 from pie_contracts import PieError
+from pie_scene.render.drawing import particles
 from workers.scene.gltf_fixtures import puppet, write_model
 from workers.scene.render.test_pictures import ABOVE, BLACK, BLUE, GROUND, RED, Shot, eye, lamp, like, thing
 
@@ -109,6 +110,13 @@ def test_particles_flow_in_a_level_repeat_by_frame_and_seed_and_hide_behind_wall
     for other in shoot(eye(), emitter(), frame=7), shoot(eye(), emitter(seed=1)):
         assert (other.pixels != still.pixels).any()
     assert shoot(eye(), emitter(), thing("Wall", "quad", "#0000ff", at=(0, 0, 3), scale=(9, 9, 1))).share(0) == 0
+
+
+def test_particles_that_would_take_too_long_are_left_out_with_a_warning(shoot, monkeypatch):
+    monkeypatch.setattr(particles, "_MAX_PAINTED", 3 * 64 * 64)
+    shot = shoot(eye(), emitter(size=100))
+    assert shot.share(0) == 1
+    assert "too much of the picture" in shot.drawn.warnings[0]
 
 
 def test_a_burst_shows_only_from_its_start_until_its_lifetime_is_over(shoot):

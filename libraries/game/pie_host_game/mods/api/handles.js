@@ -208,7 +208,7 @@ class Handle {
   }
 
   get #colored() {
-    return (!this.#components.mesh && ["text", "light", "button", "bar", "image"].find((name) => this.#components[name])) || "material";
+    return (!this.#components.mesh && ["text", "light", "button", "bar", "image", "particles"].find((name) => this.#components[name])) || "material";
   }
 
   get visible() { return this.#drawn().every((name) => this.#components[name].enabled); }

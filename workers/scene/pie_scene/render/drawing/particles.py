@@ -19,6 +19,8 @@ from pie_scene.render.drawing.framing import orientation
 from pie_scene.render.drawing.view import View, centres
 
 MAX_DRAWN = 40_000
+_MAX_PAINTED = 200_000_000
+"""Pixels, over all dots. A cloud about the camera would otherwise take minutes."""
 _DRAWS = 8
 """How many random numbers a particle has."""
 _FIRST_OF_BURST = 2**28
@@ -107,6 +109,11 @@ class Dots:
             colors[:, 3] *= 1 - fog.at((points - view.origin).T)
         within = (x > -radii) & (x < width + radii) & (y > -radii) & (y < height + radii)
         within &= (depth > view.near) & (depth < view.far) & (radii > 0) & (colors[:, 3] > 0)
+        areas = np.minimum(2 * radii, width) * np.minimum(2 * radii, height) * within
+        by_size = np.argsort(areas, kind="stable")
+        within[too_many := by_size[np.cumsum(areas[by_size]) > _MAX_PAINTED]] = False
+        self.left_out = len(too_many)
+        """How many of the largest there is no time for."""
         self._dots = np.array([x, y, depth, radii, *colors.T]).T[within]
         self._owners = np.repeat([cloud.key for cloud in clouds], [len(cloud.points) for cloud in clouds])[within]
         self._columns = (centres(width) + 1) * (width / 2)

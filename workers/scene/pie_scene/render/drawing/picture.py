@@ -58,6 +58,8 @@ def take_picture(request: DrawRequest, scene: Scene) -> Drawn:
     warnings += _fit_lighting(lighting, visibility, pieces, view.origin, farthest if view.perspective else None)
     painter = Painter(visibility.triangles, visibility.projection, request.width, request.height)
     dots = Dots(clouds, view, atmosphere.fog, request.width, request.height) if clouds else None
+    if dots and dots.left_out:
+        warnings.append(f"{counted(dots.left_out, 'particle')} would fill too much of the picture, and are left out.")
     picture = painter.paint(lighting, atmosphere, dots)
     if markup:
         warnings[:0] = markup.draw(picture, view, visibility)
