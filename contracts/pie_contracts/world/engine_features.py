@@ -26,6 +26,7 @@ _FIELDS = {
     "characterController": "radius height keys speed jumpSpeed stepHeight maxSlope velocity grounded",
     "text": "text anchor offset size color background",
 }
+BASIC_COMPONENTS = tuple(_FIELDS)
 _BASIC = {
     *(f"action.{action}" for action in _ACTIONS),
     *_ARGUMENTS.split(),

@@ -2,6 +2,7 @@
 
 from pie_contracts import ErrorCode, JsonObject
 from pie_contracts.world.components import CAMERA_DEFAULTS, SETTABLE
+from pie_contracts.world.engine_features import BASIC_COMPONENTS
 from pie_sdk.testing.conformance.assertions import expect, expect_error
 from pie_sdk.testing.conformance.context import Check, CheckContext
 
@@ -42,9 +43,9 @@ data = _lifecycle("data", {"hp": 3, "boss": True, "drops": [{"item": "key"}, 2.5
 
 async def defaults(ctx: CheckContext) -> None:
     """A component that is added with no fields has the contract's defaults."""
-    for name, kind in SETTABLE.items():
+    for name in BASIC_COMPONENTS:
         if name not in ("mesh", "material") and ctx.has(f"components.{name}"):
-            wanted = kind.model_validate(CAMERA_DEFAULTS["perspective"] if name == "camera" else {}).wire()
+            wanted = SETTABLE[name].model_validate(CAMERA_DEFAULTS["perspective"] if name == "camera" else {}).wire()
             wanted.pop("shape", None)  # An engine may read a collider's `auto` back as the shape that it chose.
             await _expect_component(ctx, await ctx.create(name, components={name: {}}), name, wanted)
 

@@ -10,6 +10,8 @@ from pie_scene.render.drawing.threads import THREADS
 from pie_scene.render.drawing.triangles import Triangles
 from pie_scene.render.drawing.view import Projection
 
+_SLANTED = 1.7
+
 
 class SurfaceSamples(NamedTuple):
     """What shading needs at n samples."""
@@ -97,10 +99,16 @@ class Surfaces:
         uv, right, above = (
             dot(corners, self._weights(numbers, *place)) for place in ((x, y), (x + wide, y), (x, y + high))
         )
-        footprint = np.sqrt(np.hypot(*(right - uv)) * np.hypot(*(above - uv)))
+        across, up = np.hypot(*(right - uv)), np.hypot(*(above - uv))
+        footprint = np.sqrt(across * up)
         factors = np.ones((9, len(x)), np.float32)
         if look.color_map:
             texel = look.color_map.sample(uv, footprint)
+            # A regular pattern that is seen at a slant would break into ripples, so it gets a sample to each side too.
+            if look.tiled and len(at := np.flatnonzero(np.maximum(across, up) > _SLANTED * footprint)):
+                step = (np.where(across > up, right, above) - uv)[:, at] / 3
+                sides = (look.color_map.sample(uv[:, at] + side * step, footprint[at]) for side in (-1, 1))
+                texel[:, at] = sum(sides, texel[:, at]) / 3
             factors[:3], factors[3] = to_linear_light(texel[:3]), texel[3]
         if look.metal_rough_map:
             _, factors[5], factors[4], _ = look.metal_rough_map.sample(uv, footprint)
