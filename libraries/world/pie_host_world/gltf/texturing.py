@@ -47,7 +47,8 @@ class TexturedMeshes:
 
     def _add_material(self, paint: Material, image: TextureImage, sampler: Sampler) -> int:
         texture = {"source": self._image(image), "sampler": self._output.add("samplers", dict(sampler))}
-        material = painted_plain(paint, "#ffffff") | {"name": paint.texture}
+        material = painted_plain(paint, "#ffffff")
+        material["name"] = paint.texture
         material["pbrMetallicRoughness"]["baseColorTexture"] = {"index": self._output.add("textures", texture)}
         if image.has_holes:
             material.setdefault("alphaMode", "MASK")

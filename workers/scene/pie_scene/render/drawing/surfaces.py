@@ -105,7 +105,7 @@ class Surfaces:
         if look.color_map:
             texel = look.color_map.sample(uv, footprint)
             # A regular pattern that is seen at a slant would break into ripples, so it gets a sample to each side too.
-            if look.tiled and len(at := np.flatnonzero(np.maximum(across, up) > _SLANTED * footprint)):
+            if len(at := np.flatnonzero(np.maximum(across, up) > _SLANTED * footprint)):
                 step = (np.where(across > up, right, above) - uv)[:, at] / 3
                 sides = (look.color_map.sample(uv[:, at] + side * step, footprint[at]) for side in (-1, 1))
                 texel[:, at] = sum(sides, texel[:, at]) / 3
