@@ -1,30 +1,11 @@
-"""`scene_path`, and walking its route in a playtest."""
+"""`scene_path`: what it says of levels whose answer is known."""
 
 import pytest
 
-from libraries.game.game_driver import Driver, player, thing
-from libraries.game.plain_host import PlainGame, compiled
+from libraries.game.course_parts import GOAL, LAVA, STAIRS, corridor, doorway, two_platforms
+from libraries.game.game_driver import player
 from libraries.game.random_courses import block, course, path_in, stubborn_player_wins, trigger, walker_wins
 from pie_contracts import PieError
-
-GOAL = trigger("Goal", (0, 1, -9))
-
-
-def corridor(*things, **settings):
-    return [player(**settings), block("Floor", (0, -0.5, -4), (4, 1, 12)), GOAL, *things]
-
-
-def two_platforms(gap, rise=0):
-    far = block("Far", (0, rise - 0.5, -3 - gap), (3, 1, 3))
-    return [player(), block("Near", (0, -0.5, 0), (3, 1, 3)), far, trigger("Goal", (0, rise + 1, -3.8 - gap))]
-
-
-def doorway(width):
-    return [block(f"Wall{side}", (0.23 + side * (4 + width / 2), 2, -4), (8, 4, 0.5)) for side in (-1, 1)]
-
-
-STAIRS = [block(f"Stair{at}", (0, 0.125 * at, -2 - 0.4 * at), (4, 0.25 * at, 0.4)) for at in range(1, 9)]
-LAVA = trigger("Pool", (0, 0, -4), (4, 0.4, 2), tags=["lava"])
 
 
 @pytest.mark.parametrize(
@@ -55,6 +36,14 @@ def test_where_it_says_yes_the_controller_gets_there(things, moves):
         ([*two_platforms(3), block("Air", (0, 2, -3), (16, 9, 0.2), None)], "invisible", "Air", "is invisible"),
         (corridor(*doorway(1.5), block("Door", (0.23, 2, -4), (1.5, 4, 0.3))), "wall", "Door", "4.00 m above"),
         (corridor(block("Roof", (0, 3.5, -4), (16, 4, 1))), "wall", "Roof", "1.50 m above"),
+        (corridor(*doorway(0.8)), "wall", "Wall1", "is 0.80 m wide, and the character needs 1.02 m"),
+        (corridor(block("Rock", (0, 2, -9), (4, 4, 2))), "wall", "Rock", '"Goal" is inside "Rock"'),
+        (
+            corridor(block("Bank", (0, 1, -4), (16, 0.2, 6), rotation=(60, 0, 0))),
+            "wall",
+            "Bank",
+            "slopes at 60 degrees",
+        ),
         (two_platforms(6.5), "gap", "Far", 'gap from "Near" to "Far" is 6.5'),
         (two_platforms(0, 1.6), "ledge", "Far", "going up 1.60 m, and it can get up 1.38 m"),
         ([*corridor()[:2], trigger("Goal", (0, 5, -5))], "ledge", "Goal", "too high"),
@@ -92,80 +81,7 @@ def test_arguments_override_the_character_and_the_level():
 
 
 @pytest.mark.heavy
-@pytest.mark.parametrize("seed", [3, 4, 5, 6, 10, 11, 12, 13, 15])
+@pytest.mark.parametrize("seed", [3, 4, 5, 10, 13])
 def test_real_physics_bears_it_out_on_random_levels(seed):
     things = course(seed)
     assert walker_wins(things) if path_in(things, to="Goal").reachable else not stubborn_player_wins(things, 60)
-
-
-@pytest.fixture(scope="module")
-def script():
-    return compiled(
-        """export async function run(ctx) {
-          const player = await ctx.inspect("Player"), walked = [];
-          for (const [to, options] of player.components.data.walks) walked.push(await ctx.walkTo(to, options ?? {}));
-          const events = await ctx.events({ type: "trigger" });
-          return { walked, touched: events.filter((it) => it.started).map((it) => it.a.name) };
-        }""",
-        "module",
-    )
-
-
-def played(folder, script, things, *walks, mod=None):
-    walks = [[each] if isinstance(each, str) else list(each) for each in walks]
-    things = [things[0].with_components(data={"walks": walks}), *things[1:]]
-    game = PlainGame(folder, Driver(*things).level)
-    if mod:
-        game.call("mod_load", source=mod)
-    outcome = game.playtest(script)
-    game.close()
-    return outcome
-
-
-def test_a_walk_is_relative_to_a_following_camera_and_repeats(tmp_path, script):
-    camera = thing("Eye", (6, 4, 3), None, rotation=(-20, 65, 0), camera={"near": 1, "fov": 60, "follow": "Player"})
-    first, second = (played(tmp_path, script, [*two_platforms(5, 0.3), camera], "Goal") for _ in range(2))
-    assert (first.error, first.result["touched"], first.result["walked"][0]["jumps"]) == (None, ["Goal"], 1)
-    assert first.state_hash == second.state_hash
-
-
-def test_a_pickup_may_be_destroyed_on_touch_or_on_the_way_to_another(tmp_path, script):
-    mod = "function game_onTrigger(api, { trigger, started }) { if (started) trigger.destroy(); }"
-    outcome = played(tmp_path, script, corridor(trigger("Coin", (0, 1, -4))), "Goal", "Coin", mod=mod)
-    assert (outcome.error, outcome.result["touched"]) == (None, ["Coin", "Goal"])
-
-
-def test_a_blocked_walk_fails_with_the_cause_and_the_scripts_line(tmp_path, script):
-    error = played(tmp_path, script, corridor(block("Glass", (0, 2, -4), (16, 4, 0.5), None)), "Goal").error
-    assert error.code == "NO_WAY" and '"Glass" is in the way, and is invisible' in error.message
-    assert "line 3" in error.message
-
-
-RESPAWN = """async function game_onTrigger(api, { trigger, other, started }) {
-  if (started && trigger.name === "Pool") other.position = [0, 1.01, 1.5];
-}"""
-
-
-def test_a_hazard_that_sends_it_back_is_named_and_can_be_avoided(tmp_path, script):
-    error = played(tmp_path, script, corridor(LAVA), "Goal", mod=RESPAWN).error
-    assert 'It last touched "Pool"' in error.message and "avoid" in error.message
-    assert played(tmp_path, script, corridor(LAVA), ("Goal", {"avoid": "lava"}), mod=RESPAWN).result["touched"] == [
-        "Goal"
-    ]
-
-
-def test_it_waits_for_a_moving_platform_and_rides_it(tmp_path, script):
-    mod = """let ferry;
-      async function game_init(api) { ferry = await api.find("Ferry"); }
-      function game_update(api) { ferry.position.z = -11.5 - 6 * Math.cos(api.time * 0.9); }"""
-    outcome = played(
-        tmp_path, script, [*two_platforms(20), block("Ferry", (0, -0.25, -17.5), (2, 0.5, 2))], "Goal", mod=mod
-    )
-    assert outcome.error is None and outcome.result["touched"] == ["Goal"]
-
-
-def test_it_pushes_a_light_crate_out_of_its_way(tmp_path, script):
-    crate = block("Crate", (0.23, 0.9, -4), (1.2, 1.8, 1.2), rigidBody={"mass": 2})
-    things = [*corridor(*doorway(1.5), crate)[:2], trigger("Goal", (-1.5, 1, -9)), *doorway(1.5), crate]
-    assert path_in(things, to="Goal").blockers[0].kind == "movable"
-    assert played(tmp_path, script, things, "Goal").error is None

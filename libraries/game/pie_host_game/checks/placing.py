@@ -1,5 +1,6 @@
 """What floats, and what is inside something else. Both are read off the pairs of objects that touch."""
 
+import itertools
 import math
 from collections import defaultdict
 from collections.abc import Iterator
@@ -18,6 +19,7 @@ _IN_THE_SKY = 3.0
 _MUCH = 0.15
 """Of the smaller of two things, the part that must be in the larger."""
 _HALF_SUNK = 0.4
+_SPREAD = (-0.8, -0.4, 0.0, 0.4, 0.8)
 _FLOOR_TIMES = 2.5
 
 
@@ -142,6 +144,12 @@ def _part_inside(small: Volume, large: Volume) -> float:
     return part
 
 
+def _sampled_part_inside(small: Volume, large: Volume) -> float:
+    """For things that are turned, and so do not fill the boxes around them."""
+    points = [small.point_at(each) for each in itertools.product(_SPREAD, _SPREAD, _SPREAD)]
+    return sum(large.holds(points, 0)) / len(points)
+
+
 def _are_one_thing(survey: Survey, one: SceneObject, other: SceneObject) -> bool:
     """The parts of a tree or a character are meant to run into each other."""
     sources = one.components.source, other.components.source
@@ -191,7 +199,7 @@ def _inside(survey: Survey, small: Volume, large: Volume, part: float) -> Fault 
             return None  # A ramp, a rug or a pillar under it.
         message, fix = f"{names[0]} is sunk {sunk:.2f} m into {names[1]}.", f"Raise it by {sunk:.3g} m."
         severity = "note" if small.placed.shape.kind == "sphere" and not survey.is_pickup(item) else "warning"
-    elif is_floor:
+    elif is_floor or (part := min(part, _sampled_part_inside(small, large))) < _MUCH:
         return None
     else:
         message = f"{names[0]} intersects {names[1]}: about {part:.0%} of it is inside."

@@ -18,8 +18,10 @@ from pie_host_game.navigation.mover import Stance
 from pie_host_game.navigation.regions import Region, part_of
 from pie_host_game.navigation.route_search import Node
 from pie_host_game.navigation.routes import Obstacle, Planner, Route, abilities_of, selected, the_player
+from pie_host_game.physics.capsule_move import GAP
 from pie_host_game.physics.interface import PhysicsWorld
 from pie_host_game.physics.plans import moving_kind
+from pie_host_game.physics.shapes import capsule
 from pie_host_world.box_tree import Pace, unhurried
 from pie_host_world.geometry import Geometry
 from pie_host_world.names import path_of, resolve
@@ -108,7 +110,7 @@ def described(planner: Planner, who: str, route: Route, goal: Destination) -> Fo
     nodes, where = route.nodes, name_of(planner.game, goal)
     waypoints = [_waypoint(planner, node) for node in nodes]
     length = sum(math.dist(a.position, b.position) for a, b in pairwise(waypoints))
-    blockers = [_blocker(planner, each) for each in route.obstacles[:_MAX_BLOCKERS]]
+    blockers = [_blocker(planner, each, goal) for each in route.obstacles[:_MAX_BLOCKERS]]
     last, notes = waypoints[-1], []
     if route.is_open:
         leaps = [counted(count, by) for by in ("jump", "drop") if (count := sum(it.by == by for it in waypoints))]
@@ -158,12 +160,63 @@ def _triggers_on(planner: Planner, nodes: list[Node], goal: Destination) -> list
     return [path_of(game.poses.scene, item) for item in touched.values()][:_MAX_TOUCHES]
 
 
-def _blocker(planner: Planner, obstacle: Obstacle) -> Blocker:
+def _blocker(planner: Planner, obstacle: Obstacle, goal: Destination) -> Blocker:
     item, scene = obstacle.item, planner.game.poses.scene
     reference = ObjectRef(id=item.id, name=item.name, path=path_of(scene, item)) if item else None
-    name = f'"{reference.path}"' if reference else coordinates(obstacle.beyond)
+    name = f'"{reference.path}"' if reference else coordinates(goal.point)
     position = tidy(obstacle.before.stance.position, 2)
-    return Blocker(kind=obstacle.kind, message=_why(planner, obstacle, name), object=reference, position=position)
+    message = _why(planner, obstacle, name)
+    if obstacle.kind in ("wall", "ledge"):
+        message = (
+            _buried(planner, obstacle, goal)
+            or _too_narrow(planner, obstacle)
+            or message + _too_steep(planner, obstacle)
+        )
+    return Blocker(kind=obstacle.kind, message=message, object=reference, position=position)
+
+
+def _named(planner: Planner, collider: int) -> str:
+    return f'"{path_of(planner.game.poses.scene, planner.object_with(collider))}"'
+
+
+def _buried(planner: Planner, obstacle: Obstacle, goal: Destination) -> str | None:
+    around = [] if goal.is_platform else planner.mover.solids.overlapping(capsule(0.01, 0), goal.point)
+    inside = [each for each in around if planner.object_with(each) is obstacle.item is not goal.item]
+    return f"{name_of(planner.game, goal)} is inside {_named(planner, inside[0])}." if inside else None
+
+
+def _too_narrow(planner: Planner, obstacle: Obstacle) -> str | None:
+    """An opening straight ahead that a thinner character would get through."""
+    radius, ray, start = planner.can.radius, planner.mover.solids.ray, obstacle.before.stance.position
+    for x, z in _ways_on(obstacle):
+        for far in radius, 1.5 * radius, 2 * radius, 3 * radius:
+            at = start[0] + x * far, start[1], start[2] + z * far
+            left, right = (ray(at, (side * z, 0.0, -side * x), 2 * radius) for side in (1, -1))
+            if (
+                left
+                and right
+                and 0 < (width := left[1] + right[1]) < 2 * (radius + GAP)
+                and not ray(start, (x, 0.0, z), 4 * radius)
+            ):
+                sides = listing(list(dict.fromkeys(_named(planner, hit[0]) for hit in (left, right))))
+                return (
+                    f"The opening at {sides} is {width:.2f} m wide, and the character needs {2 * (radius + GAP):.2f} m."
+                )
+    return None
+
+
+def _too_steep(planner: Planner, obstacle: Obstacle) -> str:
+    can, (x, y, z) = planner.can, obstacle.before.stance.position
+    for across, along in _ways_on(obstacle):
+        hit = planner.mover.solids.ray((x, y - can.half + can.radius, z), (across, 0.0, along), 4 * can.radius)
+        if hit and can.max_slope < (slope := math.degrees(math.acos(min(abs(hit[2][1]), 1)))) < 80 and hit[2][1] > 0:
+            return f" {_named(planner, hit[0])} slopes at {slope:.0f} degrees, and its maxSlope is {can.max_slope:g}."
+    return ""
+
+
+def _ways_on(obstacle: Obstacle) -> list[tuple[float, float]]:
+    """The directions in which a wall stopped it."""
+    return [(x, z) for x, z, stop in obstacle.before.stops if stop.cause == "wall"]
 
 
 def _why(planner: Planner, obstacle: Obstacle, name: str) -> str:

@@ -11,6 +11,7 @@ on the route that it then finds are what is wrong with the level.
 import heapq
 import itertools
 import math
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -40,6 +41,11 @@ _EASY = 0.8
 _HARD_COST, _LEAP_COST = 1000.0, 2.0
 _TAKEOFFS = 3
 _CHEAT_REACH = 12.0
+_LAST_RESORT = 3.0
+"""The guilt of going straight to the destination, besides how far that is."""
+_GUILT_A_METRE = 0.02
+"""Of two cheats that are much alike, the one that ends nearer to the destination is tried first."""
+_DOORS = re.compile("door|gate", re.IGNORECASE)
 _TILE = 8
 """In cells."""
 
@@ -477,9 +483,9 @@ class RouteSearch:
             for di, dj, stop in node.stops:
                 for cells in range(2, int(_CHEAT_REACH / self._cell)) if stop.cause == "wall" else ():
                     far = cells * self._cell
-                    end = mover.floor_under(x + di * far, y, z + dj * far, 2 * can.half)
-                    if end and not mover.in_the_way_at(end.position):
-                        self._queue_cheat(node, end, stop.collider)
+                    behind = mover.floor_under(x + di * far, y, z + dj * far, 2 * can.half)
+                    if behind and not mover.in_the_way_at(behind.position):
+                        self._queue_cheat(node, behind, stop.collider)
                         break
         if batch:
             node = min(batch, key=lambda node: self.goal.distance_from(node.stance.position))
@@ -487,7 +493,7 @@ class RouteSearch:
             end = Stance(
                 (x, y + can.half if self.goal.is_platform else max(y - can.half, node.stance.position[1]), z), None
             )
-            self._queue_cheat(node, end, self._wall_between(node.stance.position, end), extra=_CHEAT_REACH)
+            self._queue_cheat(node, end, self._wall_between(node.stance.position, end), extra=_LAST_RESORT)
 
     def _queue_cheat(self, node: Node, end: Stance, wall: int | None, extra: float = 0.0) -> None:
         """A near miss is likelier to be the level's fault than a wall is, and a door likelier than a long wall."""
@@ -507,13 +513,15 @@ class RouteSearch:
             guilt += 0 if too_high or too_far else 0.3
         else:
             width = max(part.reach[0], part.reach[2]) if (part := self._part(wall)) else 0
-            cheat, guilt = Cheat("wall", wall), guilt + 1.5 + min(width, 10) / 20
-        ranks = round(node.guilt + guilt, 2), node.cost + self.goal.distance_from(end.position)
-        heapq.heappush(self._cheats, (*ranks, next(self._numbers), node, end, cheat))
+            is_door = part and _DOORS.search(part.item.name)
+            cheat, guilt = Cheat("wall", wall), guilt + (0 if is_door else 1.5 + min(width, 10) / 10)
+        guilt += node.guilt
+        rank = guilt + _GUILT_A_METRE * (self.goal.distance_from(end.position) + ground_distance(start, end.position))
+        heapq.heappush(self._cheats, (rank, guilt, next(self._numbers), node, end, cheat))
 
     def _cheat(self) -> bool:
         while self._cheats:
-            guilt, _, _, node, end, cheat = heapq.heappop(self._cheats)
+            _, guilt, _, node, end, cheat = heapq.heappop(self._cheats)
             arrival = self._after(node, end)
             arrival.cheat, arrival.guilt = cheat, guilt
             if end.floor_y is None:

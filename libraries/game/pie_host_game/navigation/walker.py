@@ -12,6 +12,7 @@ from pie_contracts.world.transforms import scaled
 from pie_host_game.actions.targets import ground_distance, towards
 from pie_host_game.game import Game
 from pie_host_game.navigation.destination import Destination
+from pie_host_game.navigation.dodging import Dodger, Intent
 from pie_host_game.navigation.mover import MAX_DROP, Leap, Stance, heading
 from pie_host_game.navigation.path_query import described, name_of
 from pie_host_game.navigation.route_search import Node
@@ -25,6 +26,7 @@ _MAX_SETBACKS = 8
 _MAX_RESPAWNS = 3
 _STUCK_FRAMES = 20
 _RETRY_FRAMES = 12
+_LONG_WAIT_FRAMES = 45
 _WAIT_FOR_WHAT_MOVES = 1200
 _FRAMES_FOR_EVENTS = 2
 """After it arrives, physics and the mods get these to notice."""
@@ -32,15 +34,8 @@ _MAX_FALLING_FRAMES = 600
 _PICKUP_RANGE = 3.0
 """From this near, a target that vanishes was taken, and a change of place or level was its doing."""
 _EXACT = 0.002
-_LOOK_AHEAD_SECONDS = 0.5
-
-
-class Intent(NamedTuple):
-    """One frame's."""
-
-    way: tuple[float, float] = (0.0, 0.0)
-    """Along the world's x and z, as a part of full speed."""
-    jumps: bool = False
+_LAG_FRAMES = 2
+"""A mod that moves a character does so a frame after the key."""
 
 
 Steps = Generator[Intent, None, bool]
@@ -84,7 +79,8 @@ class Walker:
         self._frame = self._respawns = 0
         self._has_arrived = False
         self._steps: Iterator[Intent] = self._walk()
-        self._planner: Planner
+        self._dodger, self._is_leaping = Dodger(game), False
+        self._look()
 
     def advance(self, game: Game) -> Intent | None:
         """After a frame of `game`, which is another once a level is loaded. None when it has arrived."""
@@ -108,14 +104,19 @@ class Walker:
             self._respawns += 1
             if self._respawns >= _MAX_RESPAWNS:
                 self._fail(f"The game put it back at {coordinates(position)} {self._respawns} times", was)
-            self._steps = self._walk()
+            self._steps, self._is_leaping = self._walk(), False
         if game.paused and not self._has_arrived:
             if is_near and self._frame > 1:
                 return None
             self._fail("The game is paused. Close its menu first, as with ctx.click", position)
         if self._frame > self._max_frames:
             self._fail(f"It was not there after {self._max_frames:,} frames. Raise `frames`", position)
-        return next(self._steps, None)
+        intent = next(self._steps, None)
+        if not (intent and self._options.avoid):
+            return intent
+        rising = None if self._is_grounded else game.poses.velocity(self._item)[1]
+        safe = self._dodger.safe(intent, self._planner.mover, position, rising)
+        return intent if self._is_leaping else safe
 
     def _distance(self) -> float:
         return self._goal.distance_from(self._position)
@@ -190,34 +191,47 @@ class Walker:
         yield Intent()
         while True:
             yield from self._land()
-            planner = self._look()
-            start = planner.mover.settled(self._position) or Stance(self._position, self._position[1] - self._can.half)
-            route, began_at = planner.plan(start, self._goal), self._position
-            is_hopeful = not route.gave_up and all(each.kind == "movable" for each in route.obstacles)
+            planner, began_at = self._look(), self._position
+            start = planner.mover.settled(began_at) or Stance(began_at, began_at[1] - self._can.half)
+            route, was_changing = planner.plan(start, self._goal), self._is_anything_moving()
             found = None if route.is_open else described(planner, self._who, route, self._goal)
-            is_changing = self._is_anything_moving()
+            blocked_at = self._anchor_beyond(route)
             went_well = yield from self._follow(route)
             if (left := self._distance()) < nearest - 1:
                 nearest, setbacks, waiting_since = left, 0, None
-            if is_hopeful and not (is_changing and not went_well):
-                setbacks += 1
+            if not route.gave_up and all(each.kind == "movable" for each in route.obstacles):
+                setbacks += went_well or not was_changing
                 if setbacks > _MAX_SETBACKS:
-                    self._fail(
-                        found.blockers[0].message[:-1] if found and found.blockers else self._why_stuck(),
-                        self._position,
-                    )
-            elif not (route.gave_up and math.dist(began_at, self._position) > 1):
-                waiting_since = waiting_since or self._frame
-                patience = (
-                    (_WAIT_FOR_WHAT_MOVES if self._is_anything_moving() else 0) if self._wait is None else self._wait
-                )
-                if (
-                    found
-                    and (is_changing or not self._is_anything_moving())
-                    and self._frame - waiting_since >= patience
-                ):
+                    cause = found.blockers[0].message[:-1] if found and found.blockers else self._why_stuck()
+                    self._fail(cause, self._position)
+                yield Intent()
+            elif found and not (route.gave_up and math.dist(began_at, self._position) > 1):
+                is_changing, waiting_since = self._is_anything_moving(), waiting_since or self._frame
+                patience = self._wait if self._wait is not None else _WAIT_FOR_WHAT_MOVES if is_changing else 0
+                if is_changing == was_changing and self._frame - waiting_since >= patience:
                     raise PieError(NO_WAY, found.summary)
-                yield from [Intent()] * (_RETRY_FRAMES if found else 1)
+                yield from self._wait_for_a_change(blocked_at, max(_LONG_WAIT_FRAMES, planner.mover.frames // 200))
+
+    def _anchor_beyond(self, route: Route) -> _Anchor | None:
+        if not route.obstacles:
+            return None
+        item = route.obstacles[0].item
+        return _Anchor(route.obstacles[0].beyond, item, world_position(self._game.poses, item) if item else None)
+
+    def _wait_for_a_change(self, blocked_at: _Anchor | None, frames: int) -> Iterator[Intent]:
+        """Planning is slow. So it waits this long, unless what blocks it has moved or gone, and is near."""
+        was_at = self._position
+        for frame in range(frames):
+            yield Intent()
+            if blocked_at and blocked_at.floor and frame >= _RETRY_FRAMES / 2:
+                drift, item = self._drift(blocked_at), self._game.poses.scene.objects.get(blocked_at.floor.id)
+                beyond = plus(blocked_at.position, drift)
+                rise = beyond[1] - self._position[1]
+                is_near = (
+                    ground_distance(self._position, beyond) < self._can.max_gap(rise) and rise < self._can.max_climb
+                )
+                if not (item and item.active) or (is_near and math.dist(drift, minus(self._position, was_at)) > 0.1):
+                    return
 
     def _why_stuck(self) -> str:
         if not self._has_stick:
@@ -251,7 +265,7 @@ class Walker:
             if node.stance.floor_y is None or node.stance.floor < 0
             else self._planner.object_with(node.stance.floor)
         )
-        return _Anchor(node.stance.position, floor, floor and world_position(self._game.poses, floor))
+        return _Anchor(node.stance.position, floor, world_position(self._game.poses, floor) if floor else None)
 
     def _drift(self, anchor: _Anchor) -> Vector3:
         floor = anchor.floor and self._game.poses.scene.objects.get(anchor.floor.id)
@@ -268,34 +282,19 @@ class Walker:
     def _go(self, start: _Anchor, end: _Anchor, goal: Vector3) -> Steps:
         """Along the line between two places."""
         stride, least, idle = self._can.speed * STEP_SECONDS, math.inf, 0
-        near = _EXACT if self._has_stick else stride
+        near = _EXACT if self._has_stick else _LAG_FRAMES * stride
         while (left := ground_distance(self._position, aim := plus(end.position, self._drift(end)))) > near:
             least, idle = (left, 0) if left < least - stride / 10 else (least, idle + 1)
             if idle > 2 and left < self._can.radius / 2:
                 break
             has_fallen = self._position[1] < min(aim[1], start.position[1]) - self._can.height and not self._is_grounded
             has_strayed = math.dist(goal, self._goal.point) > max(1.0, self._distance() / 2)
-            if idle > _STUCK_FRAMES or has_fallen or has_strayed or self._is_hazard_ahead(aim):
+            if idle > _STUCK_FRAMES or has_fallen or has_strayed:
                 return False
             origin = plus(start.position, self._drift(start))
             on_the_line = towards(aim, origin, max(left - max(4 * stride, self._can.radius), 0))
             yield self._steer(on_the_line)
         return True
-
-    def _is_hazard_ahead(self, aim: Vector3) -> bool:
-        """One that has moved since the route was planned."""
-        hazards, poses = self._planner.hazards, self._game.poses
-        if not hazards or self._frame % 4:
-            return False
-        far = self._can.speed * _LOOK_AHEAD_SECONDS
-        for part in hazards.parts:
-            item = poses.scene.objects.get(part.item.id)
-            at = item and world_position(poses, item)
-            if at and math.dist(at, part.center) > self._can.radius / 2:
-                clearance = math.hypot(*part.reach) + 2 * self._can.radius
-                if any(math.dist(at, towards(self._position, aim, far * it / 4)) < clearance for it in range(1, 5)):
-                    return True
-        return False
 
     def _leap(self, leap: Leap, end: _Anchor) -> Steps:
         drift = self._drift(end)
@@ -303,7 +302,7 @@ class Walker:
         if not self._is_grounded or not self._is_still_possible(leap, end, drift):
             return False
         self.jumps += leap.jumps
-        has_flown, landed = False, 0
+        has_flown, landed, self._is_leaping = False, 0, True
         for frame in range(_MAX_FALLING_FRAMES):
             was, jumps = self._position, leap.jumps and not frame
             yield (
@@ -314,10 +313,13 @@ class Walker:
             has_flown |= not self._is_grounded
             landed += self._is_grounded and has_flown
             is_there = math.dist(self._position, plus(end.position, self._drift(end))) < _EXACT
-            if self._is_grounded and (
-                is_there or landed > _RETRY_FRAMES or ground_distance(was, self._position) < _EXACT
+            if (
+                self._is_grounded
+                and (has_flown or frame >= _LAG_FRAMES)
+                and (is_there or landed > _RETRY_FRAMES or ground_distance(was, self._position) < _EXACT)
             ):
                 break
+        self._is_leaping = False
         return math.dist(self._position, plus(end.position, self._drift(end))) < self._can.half
 
     def _is_still_possible(self, leap: Leap, end: _Anchor, last_drift: Vector3) -> bool:
