@@ -103,7 +103,10 @@ def test_it_rides_a_lift_and_waits_for_a_door(tmp_path, script):
 def test_it_goes_round_a_patrol_and_catches_a_target_that_moves(tmp_path, script):
     mod = """let guard, goal;
       async function game_init(api) { guard = await api.find("Guard"); goal = await api.find("Goal"); }
-      function game_update(api) { guard.position.x = 4 - 5 * Math.sin(api.time); goal.position.x = 2 * api.time - 3; }"""
+      function game_update(api) {
+        guard.position.x = 4 - 5 * Math.sin(api.time);
+        goal.position.x = 2 * api.time - 3;
+      }"""
     things = [player(), block("Floor", (0, -0.5, 0), (40, 1, 40)), GOAL, trigger("Guard", (4, 1, -5), (1, 2, 1))]
     outcome = played(tmp_path, script, things, ("Goal", {"avoid": "Guard"}), mod=mod)
     assert (outcome.error, outcome.result["touched"]) == (None, ["Goal"])

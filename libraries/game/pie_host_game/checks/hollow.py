@@ -41,7 +41,8 @@ def hollow_things(survey: Survey, items: list[SceneObject]) -> Iterator[Fault]:
         twin, collider = solid_kin.get(stem(item)), item.components.collider
         is_flat = mesh.height < mesh.width and mesh.width >= _MIN_WIDTH
         is_slab = 2 * mesh.height <= mesh.width
-        is_named = bool(_SOLID_NAMES.search(stem(item)))
+        model = survey.scene.objects.get(source.model, item) if (source := item.components.source) else item
+        is_named = bool(_SOLID_NAMES.search(stem(item)) or (is_flat and _SOLID_NAMES.search(stem(model))))
         was_meant = is_named or (is_flat and ((twin and is_slab) or (collider and not collider.trigger)))
         if was_meant and moving_kind(item) != "character" and _is_bare(survey, mesh):
             alike = f", though {survey.name(twin)} is solid" if twin and twin is not item else ""

@@ -4,9 +4,10 @@ import itertools
 import math
 from typing import TYPE_CHECKING
 
-from pydantic import Field
+from pydantic import Field, ValidationError
 
 from pie_contracts import ErrorCode, JsonObject, PieError
+from pie_contracts.errors import explain
 from pie_contracts.world.checks import PathOptions, Target
 from pie_contracts.world.components import Coordinates
 from pie_host_game.input.controls import turned_left
@@ -28,6 +29,15 @@ class WalkTo(PathOptions):
     wait: int | None = Field(default=None, ge=0)
 
 
+def _checked(data: object) -> WalkTo:
+    try:
+        return WalkTo.model_validate(data)
+    except ValidationError as error:
+        options = ", ".join(str(field.alias) for name, field in WalkTo.model_fields.items() if name != "to")
+        usage = f"Use ctx.walkTo(an object or [x, y, z], {{ {options} }})."
+        raise PieError(ErrorCode.INVALID_ARGUMENTS, f"{explain(error)} {usage}") from None
+
+
 class Walks:
     """A playtest's walk. The player has one stick, so a new walk takes the place of any other."""
 
@@ -46,7 +56,7 @@ class Walks:
         from pie_host_game.navigation.routes import selected, the_player
         from pie_host_game.navigation.walker import Walker
 
-        args, game = WalkTo.model_validate(data), self._running.game
+        args, game = _checked(data), self._running.game
         scene = game.poses.flush()
         character = resolve(scene, args.character) if args.character else the_player(scene)
         if not (character and character.components.character_controller):

@@ -10,7 +10,7 @@ from pie_host_world.scene import SceneObject
 from pie_host_world.shapes import PlacedShape, half_sizes
 from pie_scene.render.drawing.arrays import Array
 
-_MAX_TRIANGLES = 600
+_MAX_TRIANGLES = 200
 """A mesh with more is shown by some of them."""
 
 
