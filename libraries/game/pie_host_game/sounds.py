@@ -56,8 +56,8 @@ class Sounds:
         self.enter(game)
 
     def enter(self, game: "Game") -> None:
-        """A level has been loaded, which ends the sounds of the last."""
-        for sound in [*self._lasting(), *self._effects.values()]:
+        """A level has been loaded, which ends the loops of the last. The effect that led up to it is still heard."""
+        for sound in self._lasting():
             self._stop(sound.id)
         self._of_objects.clear()
         self._game, game.on_edit = game, self._edited

@@ -62,7 +62,8 @@ def test_a_users_text_stays_text_in_the_report(tmp_path):
 async def test_results_keep_their_order_and_the_report_has_every_case(tmp_path):
     project = project_with(
         tmp_path / "game",
-        a_slow="export async function run(ctx) { await ctx.waitFrames(600); }",
+        a_slow='import { LONG } from "./helper"; export async function run(ctx) { await ctx.waitFrames(LONG); }',
+        helper="export const LONG = 600;",
         b_fails=f"export function run(ctx) {{ ctx.log({json.dumps(AWKWARD)}); ctx.assert(false, 'no <gem>'); }}",
     )
     options = "--seed", 2, "--seed", 1, "--jobs", 4, "--junit", tmp_path / "report.xml", "--json"

@@ -159,3 +159,9 @@ def test_another_level_ends_the_sounds_of_the_last_and_keeps_their_events(start)
     }"""
     assert [event["path"] for event in playtest(game, script)["result"]] == [HUM, COIN, MUSIC]
     assert Viewer(game).news() == ([MUSIC], [], 0)
+
+
+def test_an_effect_that_is_played_with_a_load_is_heard(start):
+    game = start(f'function game_onKey(api) {{ api.playSound("{COIN}"); api.loadLevel("cave"); }}')
+    playtest(game, 'export async function run(ctx) { await ctx.hold("e", 2); }')
+    assert Viewer(game).news()[0] == [MUSIC, COIN]

@@ -184,6 +184,14 @@ def test_each_mistake_says_what_to_do(start):
     assert [wanted for wanted, said in zip(MISTAKES.values(), mod.logs, strict=True) if wanted not in said] == []
 
 
+def test_in_an_engines_game_each_says_that_it_is_not_there(start):
+    game = start({})
+    game.running.mods.state.running = None
+    uses = 'api.pause, () => api.storage.get("a"), () => api.loadLevel("cave")'
+    source = f"function game_init(api) {{ for (const use of [{uses}]) try {{ use() }} catch (e) {{ api.log(e) }} }}"
+    assert ["this game runs in an engine" in line for line in game.call("mod_load", source=source).logs] == [True] * 3
+
+
 @pytest.mark.parametrize("texts", [{"a": "{"}, {"a": "NaN"}, {"": "1"}, {"a": "[" * 34 + "]" * 34}, {"a": "1" * 10**6}])
 def test_the_storage_takes_all_of_a_write_or_none(texts):
     storage = Storage({"kept": 1})

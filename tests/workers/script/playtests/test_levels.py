@@ -7,6 +7,8 @@ import pytest
 from pie_contracts import PieError
 from pie_host_project.home import state_folder
 
+pytestmark = pytest.mark.heavy
+
 ON_KEY = 'function game_onKey(api, key) { api.loadLevel(key === "r" ? api.level : "Cave"); }'
 COUNT_RUNS = """function game_init(api) { api.storage.set("runs", api.storage.get("runs", 0) + 1); }
 function game_dispose(api) { api.storage.set("ended", api.storage.get("runs")); }"""

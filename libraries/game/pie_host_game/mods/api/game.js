@@ -7,8 +7,10 @@ function builtIn(member) {
   throw new Error(`api.${member} works only in the built-in world, and this game runs in an engine.`);
 }
 
+const NO_STORAGE = Object.fromEntries(["get", "set", "has", "remove", "delete", "keys", "clear"].map((name) => [name, () => builtIn("storage")]));
+
 const GAME_API = {
-  get storage() { return builtIn("storage").storage; },
+  get storage() { return isBuiltIn ? controls.storage : NO_STORAGE; },
   get paused() { return controls.state.paused; },
   pause(paused = true) {
     if (typeof paused !== "boolean") throw new TypeError("api.pause takes no time. It lasts until api.resume().");
