@@ -185,9 +185,10 @@ class Edit(Arguments):
     layer: Layer | None = None
     components: ComponentEdits | None = Field(
         default=None,
-        description="To add or change: material, light, camera, rigidBody, collider, characterController, text, "
-        'button, bar, image, data (any keys). Such as {"collider": {}, "light": {"type": "spot"}}. Fields left out '
-        "stay; tool_search lists them. Cameras and lights point along -Z.",
+        description="To add or change: material, light, camera, rigidBody, collider, characterController, joint, "
+        "animator, audio, particles, environment, text, button, bar, image, data (any keys). "
+        'Such as {"light": {"type": "spot"}}. Fields left out stay; tool_search lists them. '
+        "Cameras and lights point along -Z.",
     )
     remove: list[str] | None = Field(
         default=None, description='Components to remove ("light"), or fields to clear ("light.range", "data.hp").'
