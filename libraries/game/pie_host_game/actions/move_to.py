@@ -53,6 +53,8 @@ class MoveMotion:
         self._search: Search[list[Vector3] | None] | None = None
         self._tries = self._still_frames = 0
         self._is_dodging = False
+        self._clear: tuple[Vector3, Vector3] | None = None
+        """From where it last saw a clear way, and towards which corner."""
         self._plan()
 
     @property
@@ -101,9 +103,10 @@ class MoveMotion:
     def _follow(self, here: FloorPoint) -> None:
         stride, corner = self._args.speed / FRAMES_A_SECOND, self._path[0]
         to = towards(here.point, corner, stride)
-        # Physics would stop a character short of an obstacle, so it has to look further than it steps.
-        ahead = towards(here.point, corner, max(stride, self._size.radius / 2)) if self.actor.controller else to
-        if not (there := finished(self._ground.walk(here, ahead))):
+        there = (
+            self._look_ahead(here, corner, stride) if self.actor.controller else finished(self._ground.walk(here, to))
+        )
+        if not there:
             self._path.clear()
             self.actor.halt()
             return
@@ -113,6 +116,20 @@ class MoveMotion:
             self._path.popleft()
             if not self._path:  # It ended short of the target, which may have moved on.
                 self._path.append(position_of(self._target))
+
+    def _look_ahead(self, here: FloorPoint, corner: Vector3, stride: float) -> FloorPoint | None:
+        """Physics would stop a character short of an obstacle, so it has to look further than it steps.
+
+        Where the way is clear for further still, it need not look again until it has used that up.
+        """
+        spare, needed = self._size.radius / 2, max(stride, self._size.radius / 2)
+        if self._clear and self._clear[1] == corner and math.dist(self._clear[0], here.point) + stride < spare:
+            return here
+        if stride < spare and finished(self._ground.walk(here, towards(here.point, corner, needed + spare))):
+            self._clear = here.point, corner
+            return here
+        self._clear = None
+        return finished(self._ground.walk(here, towards(here.point, corner, needed)))
 
     def _watch_progress(self, feet: Vector3) -> None:
         if ground_distance(feet, self._progress_at) > min(self._size.radius, self._args.speed / 10):

@@ -2,14 +2,12 @@
 
 import contextlib
 import dataclasses
-import functools
 import logging
 import math
 import time
 from collections import deque
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Literal, get_args
+from typing import Literal
 
 from pydantic import ValidationError
 
@@ -18,13 +16,11 @@ from pie_contracts.bus.codec import to_json
 from pie_contracts.errors import Failure, explain
 from pie_contracts.workers.mods import ModFailed, ModInfo, Phase
 from pie_contracts.workers.trees import ActionResult
-from pie_contracts.world.components import SETTABLE
 from pie_contracts.world.frames import FRAMES_A_SECOND, WORLD_ENDED, Frame
-from pie_contracts.world.input import GamepadButton, MouseButton
-from pie_contracts.world.keys import KEY_NAMES, SPELLINGS
 from pie_host_game.callers import Caller, WorldCaller, importing
-from pie_host_game.controls import ControlsLink, controls_source
+from pie_host_game.controls import ControlsLink
 from pie_host_game.mods.actions import ModPerformer, RunningActions, Start
+from pie_host_game.mods.api_source import api_source
 from pie_host_game.mods.calls import ModCall, ModCalls
 from pie_host_game.mods.devices import ABOUT_DEVICES, answer_about_devices
 from pie_host_game.mods.frame_state import FrameState
@@ -32,7 +28,7 @@ from pie_host_game.mods.host import ModHost
 from pie_host_game.mods.pose_queue import PoseQueue
 from pie_host_game.mods.telemetry import Telemetry
 from pie_host_game.tasks import never, until
-from pie_host_javascript.actions import ACTIONS_SOURCE, DeclaredAction, actions_by_tree, sendable, validate_actions
+from pie_host_javascript.actions import DeclaredAction, actions_by_tree, sendable, validate_actions
 from pie_host_javascript.linking import has_imports
 from pie_host_javascript.steps import (
     SCRIPT_CRASHED,
@@ -46,21 +42,6 @@ from pie_host_javascript.steps import (
 
 log = logging.getLogger(__name__)
 
-_API_FILES = (
-    "strict.js",
-    "views.js",
-    "hooks.js",
-    "poses.js",
-    "vectors.js",
-    "handles.js",
-    "clips.js",
-    "sensing.js",
-    "devices.js",
-    "ui.js",
-    "game.js",
-    "sound.js",
-    "api.js",
-)
 _MAX_LOGS = 50
 _FEW_CALLS = 32
 _SETUP_SECONDS = 30
@@ -82,22 +63,6 @@ class ModCode:
 class _Failed(Model):
     phase: Phase
     error: Failure
-
-
-@functools.cache
-def _api_source() -> str:
-    parts = ((Path(__file__).with_name("api") / name).read_text("utf-8") for name in _API_FILES)
-    defaults = {
-        name: {
-            field.alias or key: None if field.is_required() else field.default
-            for key, field in kind.model_fields.items()
-        }
-        for name, kind in SETTABLE.items()
-    }
-    tables = f"const KEYS = new Map({to_json(list(SPELLINGS.items()))}), KEY_NAMES = {to_json(KEY_NAMES)};\n"
-    tables += f"const [MOUSE_BUTTONS, GAMEPAD_BUTTONS] = {to_json([get_args(MouseButton), get_args(GamepadButton)])};\n"
-    tables += f"const DEFAULTS = {to_json(defaults)};\n"
-    return f'(() => {{ "use strict";\n{tables}{ACTIONS_SOURCE}{controls_source()}{"".join(parts)}}})()'
 
 
 class Mod:
@@ -325,7 +290,7 @@ class Mod:
     async def _start(self, code: str) -> None:
         info, budget = self._world.info, self._world.budgets.init_ms
         self._sandbox.answer_with(self._answer_at_once)
-        await self._sandbox.load(_api_source(), "pie:mod", _SETUP_SECONDS)
+        await self._sandbox.load(api_source(), "pie:mod", _SETUP_SECONDS)
         place = {"world": info.world, "level": info.level, "seed": info.seed or 0, "name": self.name}
         own = {"text": self._code.source, "loads": running.loads if (running := self._world.running) else None}
         await self._step("load", _SETUP_SECONDS * 1000, "prepare", place | own)
