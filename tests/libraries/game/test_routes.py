@@ -3,7 +3,7 @@
 import pytest
 
 from libraries.game.course_parts import GOAL, LAVA, STAIRS, corridor, doorway, two_platforms
-from libraries.game.game_driver import player
+from libraries.game.game_driver import Driver, player
 from libraries.game.random_courses import block, course, path_in, stubborn_player_wins, trigger, walker_wins
 from pie_contracts import PieError
 
@@ -70,6 +70,18 @@ def test_it_keeps_off_what_it_is_to_avoid():
     assert path_in(corridor(LAVA), to="Goal", avoid=["Po*"], jumpSpeed=0).blockers[0].kind == "avoided"
     with pytest.raises(PieError, match=r'avoid: No object named "fire".* The tags are "lava"'):
         path_in(corridor(LAVA), to="Goal", avoid=["fire"])
+
+
+def test_a_characters_gravity_scale_lowers_its_jump_in_the_plan_and_in_physics():
+    def ledge(rise):
+        return [player(jumpSpeed=10, gravityScale=2.5), *two_platforms(1, rise)[1:]]
+
+    assert walker_wins(ledge(1.9))
+    assert "it can get up 2.11 m" in path_in(ledge(3), to="Goal").summary
+    driver = Driver(*ledge(3))
+    driver.game.set_velocity(driver["Player"], (0, 10, 0))
+    driver.run(24)
+    assert driver["Player"].position[1] == pytest.approx(2.96, abs=0.05)
 
 
 def test_arguments_override_the_character_and_the_level():

@@ -167,6 +167,7 @@ export const FORMS: Record<string, Form> = {
       faceMovement: { kind: "maybe" },
       speed: number(5),
       jumpSpeed: number(5),
+      gravityScale: number(1),
       stepHeight: number(0.3),
       maxSlope: number(45, 1),
     },

@@ -59,6 +59,9 @@ class CharacterController(Component):
     )
     speed: float = Field(default=5, ge=0, le=MAX_SPEED, description="With `keys`, in metres a second.")
     jump_speed: float = Field(default=5, ge=0, le=MAX_SPEED)
+    gravity_scale: float | None = Field(
+        default=None, ge=0, le=1000, description="Unset: 1. For a brisk jump of 2 m, give 2.5 and a jumpSpeed of 10."
+    )
     step_height: float = Field(default=0.3, ge=0, le=1e6)
     max_slope: float = Field(default=45, ge=0, le=90)
     velocity: Coordinates = Field(default=STILL, description="It tries to walk at x and z. Gravity changes y.")

@@ -209,12 +209,12 @@ def the_player(scene: Scene) -> SceneObject | None:
 
 def abilities_of(game: Game, character: SceneObject, options: PathOptions) -> Abilities:
     """As physics has them, but for those that the options give."""
-    x, gravity, z = game.gravity
-    if gravity >= 0:
-        raise PieError(ErrorCode.INVALID_ARGUMENTS, "A way can be found only where gravity pulls down.")
     own, place = character.components.character_controller, placement_of(game.poses, character)
     x, y, z = map(abs, place.scale if own and place else (1, 1, 1))
     own = own or CharacterController()
+    gravity = game.gravity[1] * (1 if own.gravity_scale is None else own.gravity_scale)
+    if gravity >= 0:
+        raise PieError(ErrorCode.INVALID_ARGUMENTS, "A way can be found only where gravity pulls down.")
     size = max(own.radius * max(x, z), 0.01), own.height * y
     can = Abilities(*size, own.speed, own.jump_speed, own.step_height, own.max_slope, -gravity)
     can = can._replace(**{name: value for name in can._fields if (value := getattr(options, name, None)) is not None})

@@ -55,6 +55,8 @@ class CharacterBody(Body):
         self._turn = self._turn_for(settings, controls, x, z) if controls.viewpoint or settings.face_movement else 0.0
         if is_idle and self._is_at_rest and not context.disturbed and not self._turn:
             return False
+        if settings.gravity_scale is not None:
+            gravity *= settings.gravity_scale
         x, y, z = velocity = limited((x, y + gravity * STEP_SECONDS, z))
         start, rotation, scale = self._placed.position, self._placed.rotation, self._placed.scale
         if self._turn:
