@@ -130,6 +130,14 @@ def test_it_plays_a_character_that_a_mod_moves_by_the_keys(tmp_path, script):
     assert played(tmp_path, script, things, "Goal", mod=mod).error is None
 
 
+def test_it_holds_space_for_a_game_that_cuts_a_jump_short(tmp_path, script):
+    mod = """let player;
+      async function game_init(api) { player = await api.find("Player"); }
+      function game_update(api) { if (player.velocity.y > 1 && !api.isDown("space")) player.velocity.y = 1; }"""
+    outcome = played(tmp_path, script, two_platforms(5), "Goal", mod=mod)
+    assert (outcome.error, outcome.result["walked"][0]["jumps"]) == (None, 1)
+
+
 def test_it_pushes_a_light_crate_out_of_its_way(tmp_path, script):
     crate = block("Crate", (0.23, 0.9, -4), (1.2, 1.8, 1.2), rigidBody={"mass": 2})
     things = [*corridor(*doorway(1.5), crate)[:2], trigger("Goal", (-1.5, 1, -9)), *doorway(1.5), crate]

@@ -24,6 +24,7 @@ class Intent(NamedTuple):
     way: tuple[float, float] = (0.0, 0.0)
     """Along the world's x and z, as a part of full speed."""
     jumps: bool = False
+    """Space is down. It stays so while a jump rises, since many games cut one short when it is let go."""
 
 
 class Dodger:

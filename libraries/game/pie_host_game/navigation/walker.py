@@ -304,7 +304,8 @@ class Walker:
         self.jumps += leap.jumps
         has_flown, landed, self._is_leaping = False, 0, True
         for frame in range(_MAX_FALLING_FRAMES):
-            was, jumps = self._position, leap.jumps and not frame
+            is_rising = not landed and self._game.poses.velocity(self._item)[1] > 0
+            was, jumps = self._position, leap.jumps and (not frame or is_rising)
             yield (
                 self._steer(plus(leap.aim, self._drift(end)), jumps=jumps)
                 if frame >= leap.delay

@@ -95,5 +95,5 @@ class Walks:
         most = max(math.hypot(right, back), 1)
         stick = {"leftStick": [max(-1, min(1, each / most)) for each in (right, back)]}
         keys = {"up": _LET_GO["up"]} if self._pressed is None else {}
-        before, self._pressed = self._pressed, {"gamepad": stick} | ({"tap": ["space"]} if intent.jumps else {})
-        return {"input": None if before == self._pressed and not intent.jumps else keys | self._pressed}
+        before, self._pressed = self._pressed, {"gamepad": stick, "down" if intent.jumps else "up": ["space"]}
+        return {"input": None if before == self._pressed else self._pressed | keys}
