@@ -56,6 +56,7 @@ class MakeSound(_MakeFile):
     seconds: float | None = Field(default=None, ge=0.02, le=20, description="For `preset`: how long it lasts.")
     pitch: float = Field(default=1, ge=0.25, le=4, description="2 is an octave higher.")
     volume: float = Field(default=1, gt=0, le=1)
+    sample_rate: int = Field(default=44_100, ge=8000, le=44_100, description="Lower is duller, and a smaller file.")
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:

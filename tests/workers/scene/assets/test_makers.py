@@ -20,7 +20,7 @@ RATE = 44_100
 
 def samples(**arguments):
     with wave.open(io.BytesIO(make_sound(MakeSound(**arguments)).wav)) as file:
-        assert file.getframerate() == RATE
+        assert file.getframerate() == arguments.get("sample_rate", RATE)
         return np.frombuffer(file.readframes(file.getnframes()), np.int16) / 32768
 
 
@@ -57,6 +57,11 @@ def test_notes_have_their_pitch_and_length():
     assert strongest_frequency(sound[: RATE // 2]) == pytest.approx(440, abs=4)
     assert strongest_frequency(sound[-RATE // 4 :]) == pytest.approx(554.4, abs=4)
     assert strongest_frequency(samples(notes="A4", pitch=2, loop=False)) == pytest.approx(880, abs=4)
+
+
+def test_a_lower_sample_rate_keeps_the_pitch_and_length_in_fewer_samples():
+    sound = samples(notes="flute: A4", tempo=60, sample_rate=8000)
+    assert (len(sound), np.argmax(abs(np.fft.rfft(sound)))) == (8000, pytest.approx(440, abs=4))
 
 
 @pytest.mark.parametrize("mood", get_args(Mood))

@@ -28,12 +28,18 @@ class Sound(NamedTuple):
 
 def make_sound(args: MakeSound) -> Sound:
     signal, level, loops = _from_preset(args, args.preset) if args.preset else _from_music(args)
+    signal = _resampled(signal, args.sample_rate)
     samples = np.round(signal * (32767 * _PEAK * level * args.volume / max(abs(signal).max(), 1e-9)))
     file = io.BytesIO()
     with wave.open(file, "wb") as writer:
-        writer.setparams((1, 2, RATE, 0, "NONE", ""))
+        writer.setparams((1, 2, args.sample_rate, 0, "NONE", ""))
         writer.writeframes(samples.astype(np.int16).tobytes())
-    return Sound(file.getvalue(), round(len(samples) / RATE, 2), loops)
+    return Sound(file.getvalue(), round(len(samples) / args.sample_rate, 2), loops)
+
+
+def _resampled(signal: Signal, rate: int) -> Signal:
+    """By its spectrum, which drops what the rate cannot hold and keeps a loop seamless."""
+    return signal if rate == RATE else np.fft.irfft(np.fft.rfft(signal), round(len(signal) * rate / RATE))
 
 
 def _from_preset(args: MakeSound, name: str) -> tuple[Signal, float, bool]:
