@@ -14,6 +14,7 @@ from pie_host_world.similar_names import SimilarNames
 
 _MAX_PATH_LENGTH = 1_000
 _MAX_CANDIDATES = 10
+_MAX_COMPARED = 500
 FEW_NAMESAKES = 8
 """It is quicker to go through this many than to remember which of them matched."""
 
@@ -127,7 +128,9 @@ def free_name(scene: Scene, wanted: str) -> str:
 def _not_found(scene: Scene, target: str) -> PieError:
     name = target.rpartition("/")[2]
     if scene.has_name(name):
-        meant: str | None = path_of(scene, objects_at(scene, name).take(1)[0])
+        given = set(target.casefold().split("/"))
+        paths = (path_of(scene, item) for item in objects_at(scene, name).take(_MAX_COMPARED if len(given) > 1 else 1))
+        meant: str | None = max(paths, key=lambda path: len(given.intersection(path.casefold().split("/"))))
     else:
         meant = scene.follower(SimilarNames).nearest(name)
     hint = f' Did you mean "{meant}"?' if meant else " scene_query lists what there is."

@@ -176,6 +176,14 @@ def test_namesakes_are_never_guessed_between(world):
     assert (world.inspect("house/door").id, world.inspect("/Door").id) == (inner.id, outer.id)
 
 
+def test_a_path_that_lacks_its_top_is_answered_with_the_namesake_that_it_means(world):
+    world.create("Town")
+    world.create("Shed", parent="Town")
+    world.create("Door", parent="Shed")
+    with pytest.raises(PieError, match='Did you mean "Town/Shed/Door"'):
+        world.inspect("Shed/Door")
+
+
 def test_case_matters_only_when_it_tells_objects_apart(world):
     assert world.inspect("DOOR").name == "Door"
     world.create("door")
