@@ -116,8 +116,7 @@ def main(count, first=0):
         seconds.append(process_time() - began)
         is_right = walker_wins(things) if found.reachable else not stubborn_player_wins(things, 150)
         tally[f"{'yes' if found.reachable else 'no'}, {'borne out' if is_right else 'WRONG'}"] += 1
-        if not is_right:
-            print(seed, found.summary)
+        print(seed, "" if is_right else f"WRONG: {found.summary}", flush=True)
     print(dict(tally), f"median {median(seconds):.2f} s, longest {max(seconds):.2f} s")
 
 

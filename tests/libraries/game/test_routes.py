@@ -63,6 +63,12 @@ def test_it_blames_the_gap_in_a_chain_and_not_the_height_of_its_end():
     assert [it.object.name for it in found.blockers] == ["Step2"] and found.waypoints[-1].on in ("Step1", "Ground")
 
 
+@pytest.mark.parametrize(("position", "size"), [((-1, 2, -4), (3, 4, 0.5)), ((0, 0.5, -4), (9, 1, 0.5))])
+def test_it_names_an_invisible_wall_that_it_can_get_round_or_over(position, size):
+    found = path_in(corridor(block("Glass", position, size, None)), to="Goal")
+    assert found.reachable and f'get past "Glass" at {list(position)}, which is invisible' in found.summary
+
+
 def test_it_keeps_off_what_it_is_to_avoid():
     assert path_in(corridor(LAVA), to="Goal").touches == ["Pool"]
     over = path_in(corridor(LAVA), to="Goal", avoid=["lava"])

@@ -116,6 +116,9 @@ def described(planner: Planner, who: str, route: Route, goal: Destination) -> Fo
         leaps = [counted(count, by) for by in ("jump", "drop") if (count := sum(it.by == by for it in waypoints))]
         how = f", with {listing(leaps)}" if leaps else " on foot"
         summary = f"{who} can {'get onto' if goal.is_platform else 'reach'} {where}: {length:.1f} m{how}."
+        for found in planner.unseen_beside(nodes)[:2]:
+            name, place = path_of(planner.game.poses.scene, found.solid.item), coordinates(found.solid.center)
+            summary += f' But it has to get past "{name}" at {place}, which is invisible: {found.cause}.'
         if nodes[-1].stance.floor_y is None:
             notes.append("It gets there in mid-air.")
     elif route.gave_up:

@@ -124,6 +124,16 @@ class Planner:
             for position in node.track or (_between(start, end, step / steps) for step in range(1, steps + 1)):
                 yield before, position
 
+    def unseen_beside(self, nodes: list[Node]) -> list[Unseen]:
+        """What is invisible, and has made a route bend or jump."""
+        wide = capsule(self.can.radius + 2 * self.can.stride, self.can.height)
+        corners = [at for node in nodes[1:-1] for at in (node.stance.position, *node.track[::4])]
+        near = self.mover.met.intersection(each for at in corners for each in self.mover.solids.overlapping(wide, at))
+        survey = Survey(self.game.poses.flush(), self.game.geometry, self._pace)
+        near |= {node.stance.floor for node in nodes if node.stance.floor_y is not None}
+        items = [self.object_with(each) for each in sorted(near - {nodes[0].stance.floor, nodes[-1].stance.floor})]
+        return [found for item in items if not item.components.character_controller and (found := unseen(survey, item))]
+
     def _blamed(self, collider: int | None, goal: Destination) -> SceneObject | None:
         return goal.item if collider is None else self.object_with(collider)
 
