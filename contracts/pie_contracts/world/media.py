@@ -22,7 +22,8 @@ def project_path(given: str) -> str:
     path = given.replace("\\", "/")
     parts = [part for part in path.split("/") if part not in ("", ".")]
     if not parts or ".." in parts or path.startswith(("/", "~")) or ":" in parts[0]:
-        raise ValueError(f"give a path inside the project and relative to it, as in {MEDIA_FOLDERS['sound']}/coin.wav")
+        examples = f"{MEDIA_FOLDERS['sound']}/coin.wav or {MEDIA_FOLDERS['image']}/bricks.png"
+        raise ValueError(f"give a path inside the project and relative to it, as in {examples}")
     return "/".join(parts)
 
 

@@ -65,6 +65,11 @@ def test_a_path_must_be_relative_to_the_project(project, path):
         edit(Driver(project), action="create", components={"audio": {"path": path}})
 
 
+def test_an_images_path_outside_the_project_is_refused_with_an_image_as_an_example(project):
+    with pytest.raises(PieError, match=r"pie/textures/bricks\.png"):
+        edit(Driver(project), action="create", primitive="cube", components={"material": {"texture": "../a.png"}})
+
+
 @pytest.mark.parametrize(
     ("kind", "name", "spoil", "reason"),
     [
