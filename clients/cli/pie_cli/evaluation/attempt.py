@@ -10,11 +10,11 @@ from pie_cli.evaluation.task_files import Task
 from pie_cli.evaluation.task_format import TaskPrompt
 from pie_cli.evaluation.world import ProjectState
 from pie_cli.evaluation.world_grading import Grade, WorldGrader, targets_of
-from pie_contracts import ErrorCode, PieError
+from pie_contracts import ErrorCode, JsonObject, PieError
 from pie_contracts.errors import did_you_mean
 from pie_contracts.world.scene import ObjectRef
 
-_SECONDS = {"gameplay": 900, "bug": 900}
+_SECONDS = {"gameplay": 900, "bug": 900, "feature": 900}
 _USUAL_SECONDS = 180
 
 
@@ -114,8 +114,19 @@ async def _best_grade(
             grade.misses += grade_answer(outcome.answer, reply, request.prompt, now)
         if outcome.decline:
             grade.misses += grade_refusal(reply)
-        if outcome.playtest and (failure := (await scratch.playtest(outcome.playtest)).failure):
-            grade.misses.append(f"The playtest failed in frame {failure.frame}: {failure.message}")
+        grade.misses += await _play(outcome.playtest, scratch)
         if grade.passed:
             break
     return min(grades, key=lambda each: (len(each.wrong_edits), bool(each.misses)))
+
+
+async def _play(playtests: list[str], scratch: ScratchProject) -> list[str]:
+    """The first failure, if any. Each begins with what the one before it saved, as a player's next visit does."""
+    storage: JsonObject = {}
+    for number, body in enumerate(playtests, 1):
+        result = await scratch.playtest(body, storage)
+        if failure := result.failure:
+            which = f"Playtest {number}" if len(playtests) > 1 else "The playtest"
+            return [f"{which} failed in frame {failure.frame}: {failure.message}"]
+        storage = result.storage or {}
+    return []

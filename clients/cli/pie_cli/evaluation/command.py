@@ -9,7 +9,7 @@ from pie_cli.hosts import model_reference
 from pie_cli.subcommand import subcommand
 from pie_cli.terminal import show_json, show_table
 
-_KINDS = ["one-step", "several-steps", "question", "gameplay", "bug"]
+_KINDS = ["one-step", "several-steps", "question", "gameplay", "bug", "feature"]
 _PARTS = ["development", "held-out"]
 
 

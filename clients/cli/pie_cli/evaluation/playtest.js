@@ -1,4 +1,5 @@
-// What a task's `playtest` runs inside. It is the body of `run`, and has these functions beside `ctx`.
+/* What a task's `playtest` runs inside. It is the body of `run`, and has these functions beside `ctx`.
+   All that is before it is joined into one line, so that a failure's line number is the body's own. */
 
 export async function run(ctx) {
   const at = async (target) => (await ctx.inspect(target)).worldPosition;

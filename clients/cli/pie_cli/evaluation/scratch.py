@@ -9,6 +9,7 @@ from pathlib import Path
 import trio
 
 from pie_cli.evaluation.world import ProjectState, read_world
+from pie_contracts import JsonObject
 from pie_contracts.bus.wire import Address
 from pie_contracts.host.status import Health
 from pie_contracts.workers.playtest import PlaytestResult, RunPlaytest
@@ -36,12 +37,13 @@ class ScratchProject:
     async def world(self) -> ProjectState:
         return await read_world(self.client, self.project)
 
-    async def playtest(self, body: str) -> PlaytestResult:
+    async def playtest(self, body: str, storage: JsonObject) -> PlaytestResult:
         """The script is never in a file, so the agent can neither read nor change it."""
-        script = _PLAYTEST.read_text(encoding="utf-8").replace("// BODY", body)
+        before, after = _PLAYTEST.read_text(encoding="utf-8").split("// BODY")
+        script = before.replace("\n", " ") + body + after
         # Nobody would see the picture of a failure, and the renderer takes a second to start.
         await self.client.call("tool_configure", {"name": "scene_screenshot", "enabled": False})
-        result = await self.client.call("playtest_run", RunPlaytest(script=script))
+        result = await self.client.call("playtest_run", RunPlaytest(script=script, storage=storage))
         await self.client.call("tool_configure", {"name": "scene_screenshot", "reset": True})
         return PlaytestResult.model_validate(result)
 

@@ -11,10 +11,19 @@ from pie_cli.evaluation.values import ANY, check_fields
 from pie_contracts import JsonObject, Model, Vector3
 from pie_contracts.errors import did_you_mean
 
-Kind = Literal["one-step", "several-steps", "question", "gameplay", "bug"]
+Kind = Literal["one-step", "several-steps", "question", "gameplay", "bug", "feature"]
 Part = Literal["development", "held-out"]
 
-_SETUP_TOOLS = ("scene_object_edit", "scene_prefab_save", "edit_file", "behavior_tree_create")
+_SETUP_TOOLS = (
+    "scene_object_edit",
+    "scene_prefab_save",
+    "scene_open",
+    "scene_sound_make",
+    "scene_texture_make",
+    "scene_character_make",
+    "edit_file",
+    "behavior_tree_create",
+)
 
 
 class TaskSection(Model):
@@ -123,7 +132,7 @@ class ExpectedOutcome(TaskSection):
     write: Texts = []
     may_create: bool = False
     may_write: Texts = []
-    playtest: str | None = None
+    playtest: Texts = []
     answer: ExpectedAnswer | None = None
     decline: bool = False
     unchanged: bool = False

@@ -16,13 +16,13 @@ TOLERANCE = 0.02
 
 _SHORT = {"color": "material.color", "primitive": "mesh.primitive"}
 _VECTORS = ("position", "rotation", "scale", "size")
-_OWN = ("name", "parent", "active", "tags", "layer", "data", *_VECTORS, *PLACEMENTS)
+_OWN = ("name", "parent", "active", "tags", "layer", "prefab", "data", *_VECTORS, *PLACEMENTS)
 _COMPONENT_FIELDS: dict[str, Any] = {
     f"{name}.{field.alias}": field.annotation for name, kind in SETTABLE.items() for field in kind.model_fields.values()
 }
 """The type of each."""
 _FIELDS = [*_OWN, *SETTABLE, *_COMPONENT_FIELDS]
-_COLORS = (".color", ".emissive", ".background")
+_COLORS = (".color", ".emissive", ".background", "Color")
 _TESTS = ("min", "max", "by", "oneOf", "contains")
 
 

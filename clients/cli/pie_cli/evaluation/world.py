@@ -1,11 +1,12 @@
 """A project as the grader sees it at one moment: its level's objects and its files."""
 
 import hashlib
+from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from pie_contracts import JsonObject, Vector3
+from pie_contracts import JsonObject, PieError, Vector3
 from pie_contracts.world.scene import Bounds, Library
 from pie_contracts.world.watch import WatchedObject
 from pie_sdk import Client
@@ -53,6 +54,8 @@ def fields_of(item: GradedObject, *, defaults: bool = False) -> JsonObject:
     """Its stored values under flat names, such as `light.range`. A component's own name says that it is there."""
     fields = item.model_dump(include={"name", "parent", "active", "layer", "position", "rotation", "scale"})
     fields["tags"] = sorted(item.tags)
+    if item.prefab:
+        fields["prefab"] = item.prefab
     for name, values in item.components.model_dump(exclude_none=True, exclude_defaults=not defaults).items():
         fields |= {name: True} | {f"{name}.{key}": value for key, value in values.items()}
     return {name: value for name, value in fields.items() if defaults or (name, value) not in _IMPLIED.items()}
@@ -66,7 +69,16 @@ async def read_world(client: Client, project: Path) -> ProjectState:
     found = await _all(client, "scene_query", {"limit": 500, "include": ["bounds"]}, "results", "cursor")
     # A script that the agent left running may make an object between the two.
     objects = [GradedObject.model_validate(stored[each["id"]] | each) for each in found if each["id"] in stored]
+    await _settle(client, [level for level in library.levels if level != LEVEL])
     return ProjectState({each.id: each for each in objects}, _files(project))
+
+
+async def _settle(client: Client, levels: list[str]) -> None:
+    """Brings these levels' files up to date, with their edits and with any prefab that was changed by hand."""
+    for level in levels:
+        with suppress(PieError):  # A broken one is graded as the file that it is.
+            await client.call("scene_query", {"level": level, "limit": 1})
+            await client.call("scene_save")
 
 
 async def _all(client: Client, name: str, arguments: JsonObject, items: str, more: str) -> list[JsonObject]:

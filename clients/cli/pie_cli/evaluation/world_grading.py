@@ -11,9 +11,10 @@ from pie_cli.evaluation.values import ANY, PLACEMENTS, equal, meets
 from pie_cli.evaluation.world import GradedObject, ProjectState, fields_of
 from pie_contracts import JsonObject
 from pie_contracts.bus.codec import to_json
+from pie_host_world.reference_fields import REFERENCE_FIELDS, with_ids_mapped
 
 _STORED_AS = {"size": "scale", "onTopOf": "position", "beside": "position"}
-_FREE_IN_A_COPY = ("name", "parent", "position")
+_FREE_IN_A_COPY = ("name", "parent", "position", "prefab")
 _FREE_WHEN_NEW = (*_FREE_IN_A_COPY, "tags", "material", "collider")
 _BLANK: JsonObject = {"active": True, "layer": 0, "rotation": (0, 0, 0), "scale": (1, 1, 1)}
 _GAME_FILES = ("pie/mods/*", "pie/trees/*", "pie/playtests/*", "pie/prefabs/*")
@@ -56,6 +57,8 @@ class WorldGrader:
         pairs = {key: now.objects.get(key) or remade.pop(each.path, None) for key, each in start.objects.items()}
         self._became = {key: each for key, each in pairs.items() if each}
         self._was = {each.id: key for key, each in self._became.items()}
+        # But a reference to the old one now refers to nothing.
+        self._old_ids = dict.fromkeys(self._became, "") | self._was
 
     def grade(self) -> Grade:
         self._old_objects()
@@ -82,9 +85,11 @@ class WorldGrader:
                 self._compare(before, after, wanted.get(key, {}))
 
     def _compare(self, before: GradedObject, after: GradedObject, wanted: JsonObject) -> None:
-        old, new = fields_of(before), fields_of(after)
+        old, new = fields_of(before), _fields_with_ids(after, self._old_ids)
         new["parent"] = self._was.get(new["parent"], new["parent"])
         changed = set(_differences(old, new))
+        if not before.prefab:  # To gain a link takes nothing from it.
+            changed.discard("prefab")
         if "parent" in changed:
             changed = changed - {"position"} if _stayed(before, after) else changed | {"position"}
         elif _stayed(before, after) or (wanted.keys() & {"scale", "size", "rotation"} and kept_its_base(before, after)):
@@ -111,14 +116,19 @@ class WorldGrader:
         old = [self._became[each.id] for each in self._start.find(pattern) if each.id in self._became]
         return old or self._now.find(pattern)
 
-    @staticmethod
-    def _value(item: GradedObject, name: str) -> Any:
+    def _value(self, item: GradedObject, name: str) -> Any:
+        """As a task gives it. A reference is its object's name at the start."""
         derived = {
             "position": item.world_position,
             "size": item.bounds and item.bounds.size,
             "parent": item.path.split("/")[-2] if item.parent else "/",
         }
-        return (fields_of(item, defaults=True) | derived).get(name)
+        value = (fields_of(item, defaults=True) | derived).get(name)
+        if not isinstance(value, str) or name not in REFERENCE_FIELDS:
+            return value
+        key = value if item is self._start.objects.get(item.id) else self._old_ids.get(value, value)
+        target = self._start.objects.get(key) or self._now.objects.get(key)
+        return target.name if target else None
 
     def _just_changed(self, item: GradedObject, name: str | None = None) -> bool:
         """Whether the latest prompt's edits touched this field of it, or with no name any field."""
@@ -156,7 +166,8 @@ class WorldGrader:
         source = self._start.find(entry.copy_of)[0] if entry.copy_of else None
         faults = [fault for _, fault in self._unmet(item, entry.fields, source)]
         free = dict.fromkeys(_FREE_IN_A_COPY if source else _FREE_WHEN_NEW, ANY) | entry.fields
-        for name in _differences(fields_of(source) if source else _BLANK, fields_of(item)):
+        twins = self._twins(item, source) if source else {}
+        for name in _differences(fields_of(source) if source else _BLANK, _fields_with_ids(item, twins)):
             if not _is_covered(name, free):
                 faults.append(f"{item.path}: {name} is {_shown(self._value(item, name))}.")
         if source and not faults and len(self._now.descendants(item)) != len(self._start.descendants(source)):
@@ -164,6 +175,12 @@ class WorldGrader:
         if source and any_overlap([item, source]) and entry.fields.get("position") != ANY:
             faults.append(f"{item.path} is inside {source.path}.")
         return faults
+
+    def _twins(self, copy: GradedObject, source: GradedObject) -> dict[str, str]:
+        """For the copy and each of its parts, the id of what it is a copy of."""
+        parts = {each.path.removeprefix(source.path): each.id for each in (source, *self._start.descendants(source))}
+        copies = (copy, *self._now.descendants(copy))
+        return {each.id: parts.get(each.path.removeprefix(copy.path), each.id) for each in copies}
 
     def _files(self) -> None:
         start, now, outcome = self._start.files, self._now.files, self._outcome
@@ -178,6 +195,11 @@ class WorldGrader:
                 what = "created" if is_new else "changed" if path in now else "deleted"
                 is_an_edit = self._previous.files.get(path) != now.get(path)
                 self._grade.add(f"The file {path} was {what}.", is_an_edit=is_an_edit)
+
+
+def _fields_with_ids(item: GradedObject, twins: dict[str, str]) -> JsonObject:
+    """Its fields, as if each object that it refers to were its twin."""
+    return fields_of(item.model_copy(update={"components": with_ids_mapped(item.components, twins)}))
 
 
 def _differences(old: JsonObject, new: JsonObject) -> list[str]:

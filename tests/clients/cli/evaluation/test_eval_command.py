@@ -145,15 +145,21 @@ async def test_ctrl_c_gives_the_results_so_far_and_leaves_no_process(home, model
 
 
 @pytest.mark.parametrize(
-    ("fault", "message"),
-    [({"delete": "Crat"}, 'no object "Crat"'), ({"delete": "Ball"}, "Ball is still there")],
+    ("fault", "messages"),
+    [
+        ({"delete": "Crat"}, ['no object "Crat"']),
+        (
+            {"delete": "Ball", "playtest": 'await ctx.waitFrames(1);\nctx.assert(false, "No.");'},
+            ["Ball is still there", "No. (playtest, line 2)"],
+        ),
+    ],
     ids=["a misspelled name", "a solution that fails"],
 )
-async def test_reference_finds_a_fault_in_a_users_task(home, fault, message):
+async def test_reference_finds_a_fault_in_a_users_task(home, fault, messages):
     tasks = own_tasks(home, {"name": "mine", "level": "yard", "prompt": "Go", **fault})
     done = await piehost(home, "eval", "--reference", *tasks)
     assert done.returncode == 1
-    assert message in done.stdout + done.stderr
+    assert [each for each in messages if each not in done.stdout + done.stderr] == []
 
 
 @pytest.mark.parametrize("arguments", ["{mcp_config}", "{mcp_toml} {prompt}"])

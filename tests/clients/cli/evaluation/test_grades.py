@@ -1,6 +1,7 @@
 """Every shipped task against its reference solution and against wrong ones, through a real host and its agent."""
 
 import dataclasses
+import json
 from collections import defaultdict
 from contextlib import asynccontextmanager, suppress
 
@@ -110,12 +111,12 @@ async def test_one_llm_worker_serves_each_tasks_new_host():
     assert [name for name in first if first[name] == second[name]] == ["llm"]
 
 
-async def misjudged(cases):
+async def misjudged(cases, tasks=TASKS):
     """The cases whose verdict is not the one given. Each is a task's name, the verdict, and the steps."""
     wrong = []
     async with rig() as host:
         for name, verdict, steps in cases:
-            result = await host.attempt(TASKS[name], solution=steps)
+            result = await host.attempt(tasks[name], solution=steps)
             given = "pass" if result.passed else "wrong edit" if result.wrong_edits else "miss"
             if (given, result.failed_calls) != (verdict, 0):
                 wrong.append(f"{steps} is not a {verdict}: {result}")
@@ -172,6 +173,12 @@ async def test_any_other_change_beside_the_right_one_is_a_wrong_edit():
             update("Barrel", name="Purple Barrel"),
             update("Barrel", components={"material": {"metallic": 1}}),
             update("Barrel", components={"collider": {}}),
+            update("Barrel", components={"material": {"unlit": True}}),
+            update("Barrel", components={"particles": {}}),
+            update("Sun", components={"environment": {}}),
+            update("Sun", components={"light": {"shadows": False}}),
+            update("Camera", components={"camera": {"follow": "Player"}}),
+            update("Ball", components={"joint": {}}),
             update("Ball", remove=["rigidBody"]),
             update("Ball", components={"data": {"hp": 1}}),
             update("Lamp", components={"light": {"intensity": 1}}),
@@ -227,3 +234,65 @@ async def test_a_bug_is_not_mended_by_removing_what_it_is_in():
         ("bug-solid-coin", "wrong edit", [always_win]),
     ]
     assert await misjudged(cases) == []
+
+
+def reworded(name, old, new):
+    """The task's solution, with one piece of its text replaced."""
+    text = json.dumps(TASKS[name].entry.solution)
+    assert old in text
+    return json.loads(text.replace(old, new))
+
+
+async def test_a_plausible_mistake_with_a_feature_fails():
+    slips = [
+        ("villager-waves", "miss", "loop: false", "loop: true"),
+        ("click-to-pop", "miss", "object.burst({ count: 40 });", ""),
+        ("coin-sound-and-music", "miss", '"volume": 0.5', '"loop": false'),
+        ("brick-tower-in-fog", "wrong edit", '"fogNear": 5, "fogFar": 30', '"fogNear": 30'),
+        ("boss-health-bar", "wrong edit", '"follow": "Ogre"', '"follow": "Hero"'),
+        ("title-menu", "miss", "api.pause();", ""),
+        ("portal-to-the-cave", "miss", "api.storage.set", "api.log"),
+        ("best-score", "miss", "Math.max(count,", "((latest) => latest)(count,"),
+        ("swinging-door", "miss", '"stiffness": 8, ', ""),
+        ("line-of-sight", "miss", "[guard, player]", "[guard]"),
+        ("jump-too-far", "miss", "-18", "-15.5"),
+    ]
+    paint = [update(name, color="green") for name in ("Barrel 1", "Barrel 2")]
+    sunk = [create(prefab="Rock", position=[7 + 2 * x, 2.3, -11 + 2 * z]) for x in range(4) for z in range(3)]
+    cases = [
+        *((name, verdict, reworded(name, old, new)) for name, verdict, old, new in slips),
+        ("third-person-camera", "miss", edits(update("Camera", parent="Player", position=[0, 3, 7]))),
+        ("restyle-a-prefab", "miss", edits(*paint)),
+        ("scatter-rocks", "wrong edit", edits({"edits": sunk})),
+        ("invisible-wall", "wrong edit", edits(destroy("Back Stop"))),
+    ]
+    assert {name for name, *_ in cases} == {name for name, task in TASKS.items() if task.entry.kind == "feature"}
+    assert await misjudged(cases) == []
+
+
+async def test_links_and_references_are_graded_by_what_they_mean(tmp_path):
+    (path := tmp_path / "mine.yaml").write_text("""
+        levels:
+          camp:
+            objects:
+              - {name: Orc, primitive: capsule, components: {bar: {follow: Orc}}}
+              - {name: Camera, components: {camera: {follow: Orc}}}
+        tasks:
+          - {name: copy, level: camp, prompt: another orc, create: {copyOf: Orc}}
+          - {name: keep, level: camp, prompt: as you were, unchanged: true}
+          - name: linked
+            level: camp
+            setup: [{scene_prefab_save: {target: Orc}}, {action: create, prefab: Orc, name: Twin, position: [5, 0, 0]}]
+            prompt: another orc
+            create: {copyOf: Orc}
+    """)
+    remade = [destroy("Orc"), create(name="Orc", primitive="capsule", components={"bar": {"follow": "Orc"}})]
+    instance = create(prefab="Orc", position=[-5, 0, 0])
+    cases = [
+        ("copy", "pass", edits({"action": "duplicate", "target": "Orc", "position": [3, 0, 0]})),
+        ("keep", "miss", edits(*remade)),
+        ("keep", "pass", edits(*remade, update("Camera", components={"camera": {"follow": "Orc"}}))),
+        ("linked", "pass", edits(instance)),
+        ("linked", "wrong edit", edits(instance, {"action": "unlink", "target": "Twin"})),
+    ]
+    assert await misjudged(cases, {task.entry.name: task for task in load_tasks([path])}) == []
