@@ -68,6 +68,11 @@ def test_a_one_shot_that_is_asked_for_in_every_frame_plays_once(play):
     assert (animator.time, animator.finished) == (1, True)
 
 
+def test_a_pause_in_a_one_shot_logs_nothing(play):
+    mod, animator = after(play("if (api.frame === 5) api.pause();", 'player.play("Slide", { loop: false });'), 20)
+    assert (mod.logs, animator.finished) == ([], False)
+
+
 def test_a_one_shot_resolves_when_it_gives_way(play):
     first = 'player.play("Slide", { loop: false }).then(() => api.log(api.frame));'
     mod, animator = after(play("if (api.frame === 5) player.play(null);", first), 10)

@@ -80,7 +80,7 @@ function waiterFor(animated, last) {
     for (;;) {
       const now = !animated.destroyed && animated.components.animator;
       if (!now?.enabled || now.clip !== clip || now.loop || now.finished || last.turn !== turn) return;
-      await api.wait(1 / FRAMES_A_SECOND);
+      await new Promise((resolve) => setTimeout(resolve, 1000 / FRAMES_A_SECOND)); // api.wait would remark on a pause.
     }
   };
 }
