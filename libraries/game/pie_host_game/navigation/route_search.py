@@ -40,6 +40,8 @@ _EASY = 0.8
 """A leap is easy if it takes no more than this much of what the character can do."""
 _HARD_COST, _LEAP_COST = 1000.0, 2.0
 _TAKEOFFS = 3
+_SAME_LEVEL = 0.002
+"""Physics gives the places on one flat floor heights that differ by less than this."""
 _CHEAT_REACH = 12.0
 _LAST_RESORT = 3.0
 """The guilt of going straight to the destination, besides how far that is."""
@@ -334,7 +336,7 @@ class RouteSearch:
                 dx, dy, dz = x - dx, y - dy, z - dz
                 if floor == landing.stance.floor and not (is_mesh and (node.stops or dy > can.step_height)):
                     continue
-                if dy != level:
+                if abs(dy - level) > _SAME_LEVEL:
                     level, reach = dy, can.max_gap(dy)
                 gap = math.hypot(dx, dz) - landing.inset
                 if dy > climb + spare + 0.1 or gap > reach + spare + 2 * self._cell:
