@@ -80,9 +80,12 @@ async def test_a_made_character_is_valid_fits_its_controller_walks_with_no_rules
         await host.call("play_input", {"down": ["d"]})
         await host.call("play_step", {"frames": 40})
         running = await inspect(host, "Pip", "play")
-        assert (running["components"]["animator"]["clip"], running["rotation"]) == ("run", [0, -90, 0])
+        assert (running["components"]["animator"]["clip"], running["rotation"]) == ("run", [0, 90, 0])
         await host.call("play_stop")
 
         await host.call("call_undo")
         player = await inspect(host, "Player")
         assert (player["childCount"], player["components"]["mesh"]["enabled"]) == (0, True)
+
+        await host.call("scene_character_make", {"name": "Guard"})
+        assert (await inspect(host, "Eyes"))["bounds"]["min"][2] > 0, "scene.look_at would turn its back."

@@ -23,7 +23,7 @@ _EYES = len(JOINTS) + 1
 
 
 def character_model(args: MakeCharacter, height: float) -> GltfDocument:
-    """Its origin is halfway up."""
+    """Its origin is halfway up, and it faces +Z, which is the front of everything that a game turns."""
     return _Writer(args.colors | FIXED_COLORS, height).write(body(args.hat))
 
 
@@ -57,12 +57,13 @@ class _Writer:
         return document
 
     def _placed(self, point: Vector3) -> Vector3:
-        return point[0] * self._scale, (point[1] - HEIGHT / 2) * self._scale, point[2] * self._scale
+        return -point[0] * self._scale, (point[1] - HEIGHT / 2) * self._scale, -point[2] * self._scale
 
     def _offset(self, joint: str, shift: Vector3 = (0, 0, 0)) -> list[float]:
         parent, at = JOINTS[joint]
         origin = JOINTS[parent][1] if parent else (0, HEIGHT / 2, 0)
-        return [round((own + more - its) * self._scale, 6) for own, more, its in zip(at, shift, origin, strict=True)]
+        offset = [(own + more - its) * self._scale for own, more, its in zip(at, shift, origin, strict=True)]
+        return [round(each, 6) for each in _turned_round(offset)]
 
     def _primitive(self, parts: list[Part], morphed: Sequence[Part] = ()) -> JsonObject:
         document, points, indices, joints, weights = self._document, list[Vector3](), [], [], []
@@ -79,7 +80,7 @@ class _Writer:
         layout = {"bufferView": view, "componentType": _UNSIGNED_BYTE, "count": len(points), "type": "VEC4"}
         attributes = {
             "POSITION": add_vectors(document, points),
-            "NORMAL": add_vectors(document, [normal for part in parts for normal in part.surface.normals()]),
+            "NORMAL": add_vectors(document, [_turned_round(it) for part in parts for it in part.surface.normals()]),
             "JOINTS_0": document.add("accessors", layout),
             "WEIGHTS_0": add_vectors(document, weights),
         }
@@ -98,7 +99,7 @@ class _Writer:
 
     def _add_clip(self, name: str, seconds: float, poses: list[Pose]) -> None:
         tracks: dict[tuple[int, str], Sequence[Sequence[float]]] = {
-            (_NUMBERS[joint], "rotation"): [quaternion_of(pose.turns[joint]) for pose in poses]
+            (_NUMBERS[joint], "rotation"): [_turned_round(quaternion_of(pose.turns[joint])) for pose in poses]
             for joint in poses[0].turns
         }
         tracks[0, "translation"] = [self._offset("Hips", pose.shift) for pose in poses]
@@ -109,6 +110,12 @@ class _Writer:
         targets = [{"node": node, "path": path} for node, path in tracks]
         channels = [{"sampler": number, "target": target} for number, target in enumerate(targets)]
         self._document.add("animations", {"name": name, "samplers": samplers, "channels": channels})
+
+
+def _turned_round(value: Sequence[float]) -> list[float]:
+    """A vector or a quaternion, half a turn about Y. The body and its clips are drawn up facing -Z."""
+    x, y, z, *rest = value
+    return [-x, y, -z, *rest]
 
 
 def _by_color(parts: list[Part]) -> list[list[Part]]:
