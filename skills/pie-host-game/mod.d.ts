@@ -155,6 +155,9 @@ interface ModApi {
   readonly keys: readonly string[];
   isDown(key: string): boolean;
   readonly mouse: Mouse;
+  /** The camera's ray through the pointer, or through the screen's centre if that is locked, and the first drawn thing that
+   *  it meets, other than the player and what that holds. Over the sky, `point` is 100 m away. Send a shot towards `point`. */
+  readonly aim: { origin: Point; direction: Point; object: Handle | null; point: Point };
   /** It also holds keys: the left stick WASD, the d-pad the arrows, a Space, b Shift, x E, start Enter, back Escape. */
   readonly gamepad: GamepadState;
   /** The fingers that are down. They also stand in for WASD, Space and the mouse. */

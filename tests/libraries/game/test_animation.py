@@ -194,6 +194,18 @@ def test_turn_faces_the_model_along_its_way_and_leaves_its_parent(forward, yaw):
     assert (stage["Robot"].rotation, stage["Player"].rotation) == (near(0, yaw, 0), near(0, 30, 0))
 
 
+@pytest.mark.parametrize(("forward", "yaw"), [("+z", 0), ("-z", 180)])
+@pytest.mark.parametrize("facing", [{}, {"faceAim": True}])
+def test_turn_adds_nothing_to_the_turning_of_a_followed_player(facing, forward, yaw):
+    body = thing("Player", (0, 1.01, 0), None, characterController={"keys": True} | facing)
+    lens = thing("Camera", primitive=None, camera={"fov": 60, "near": 0.1, "follow": "Player"})
+    stage = Stage(floor(), body, lens, document=robot(GAITS), parent="Player", turn=True, forward=forward)
+    for _ in range(12):
+        assert abs(stage["Robot"].rotation[1]) == pytest.approx(yaw, abs=0.01)
+        go(stage, (2, 0, 0), 1)
+    assert abs(stage["Player"].rotation[1]) == pytest.approx(180 if facing else 90, abs=0.01)
+
+
 def test_auto_follows_a_model_that_is_moved_with_no_physics():
     stage = Stage(document=robot(GAITS), auto=True)
     for frame in range(5):

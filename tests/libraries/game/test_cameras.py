@@ -53,6 +53,7 @@ def test_the_bare_form_looks_at_the_player_from_behind_and_above_and_keeps_up():
         ({"distance": 0, "height": 15}, [0, 15, 0]),
         ({"distance": 8, "height": 0.5, "rotation": (0, 90, 0)}, [8, 0.5, 0]),
         ({"firstPerson": True}, [0, 0.8, 0]),
+        ({"distance": 4, "height": 2, "shoulder": 1}, [1, 2, 4]),
         ({"distance": 10, "height": 4, "parent": "Player"}, [0, 4, 10]),
     ],
 )
@@ -72,6 +73,21 @@ def test_the_mouse_orbits_it_and_the_player_walks_and_faces_away_from_it():
     give(game, 60, down=["w"])
     assert game.where("Player") == pytest.approx((5, 1.01, 0), abs=0.01)
     assert game["Player"].rotation == pytest.approx((0, 90, 0), abs=0.01)
+
+
+@pytest.mark.parametrize(("own", "heading", "yaw"), [(0, 0, 180), (0, 90, -90), (30, 0, 30)])
+def test_a_player_starts_with_its_back_to_the_camera_unless_the_level_turns_it(own, heading, yaw):
+    game = Driver(floor(), player().but(rotation=(0, own, 0)), camera(rotation=(0, heading, 0)))
+    in_level = game.level.objects | as_play_begins(game.level, "Camera", game.game.geometry)
+    assert game["Player"].rotation == in_level["Player"].rotation == (0, yaw, 0)
+
+
+def test_with_face_aim_a_player_sidesteps_and_turns_with_the_camera():
+    game = Driver(floor(), player(faceAim=True), camera())
+    give(game, 10, mouse={"move": [450, 0]})
+    assert game["Player"].rotation == pytest.approx((0, 90, 0), abs=0.01)
+    give(game, 60, down=["d"])
+    assert (*game.where("Player"), game["Player"].rotation[1]) == pytest.approx((0, 1.01, 5, 90), abs=0.01)
 
 
 @pytest.mark.parametrize("lens", [{"follow": None}, {"orbit": False}])
@@ -94,8 +110,9 @@ def test_it_comes_in_front_of_a_wall_at_once_and_goes_back_out_gently():
     assert offset(game)[2] == pytest.approx(7, abs=0.01)
 
 
-def test_no_turn_takes_it_through_a_wall_or_the_floor():
-    game = Driver(floor(), player(), camera(), wall(z=1.2))
+@pytest.mark.parametrize("shoulder", [0, 1.5])
+def test_no_turn_takes_it_through_a_wall_or_the_floor(shoulder):
+    game = Driver(floor(), player(), camera(shoulder=shoulder), wall(z=1.2))
     for step in range(200):
         give(game, mouse={"move": [23, 40 * math.sin(step / 9)]})
         _, y, z = game.where("Camera")

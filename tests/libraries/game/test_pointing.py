@@ -105,6 +105,37 @@ def test_with_a_locked_pointer_a_click_turns_the_camera_to_its_target(fields):
     assert game["Camera"].rotation[1] == pytest.approx(-114, abs=1)
 
 
+@pytest.mark.parametrize("walls", [[], [thing("Wall", (-2, 5, 0), scale=(1, 10, 30), collider={})]])
+@pytest.mark.parametrize("shoulder", [1, -1.5])
+def test_a_click_over_the_shoulder_lands_on_its_point(shoulder, walls):
+    camera = thing(
+        "Camera", primitive=None, camera=LENS | {"follow": "Player", "lockPointer": True, "shoulder": shoulder}
+    )
+    game = Driver(floor(), player(), camera, *walls)
+    game.run(2)
+    assert clicked(game, point=[6, 0, 2]).point == pytest.approx((6, 0, 2), abs=0.01)
+
+
+def test_a_mods_aim_passes_the_player_and_has_a_point_even_in_the_sky(tmp_path):
+    (tmp_path / "pie/mods").mkdir(parents=True)
+    (tmp_path / "pie/mods/aim.js").write_text("""async function game_onClick(api) {
+      const { origin, direction, object, point } = api.aim;
+      const seen = [api.mouse.object?.name, object?.name, ...[origin.z, direction.z, point.z].map(Math.round)];
+      (await api.find("Rock")).setData({ seen: seen.join(" ") });
+    }""")
+    script = """export async function run(ctx) {
+      const seen = async (place) => {
+        await ctx.click(place);
+        await ctx.waitFrames(1);
+        return (await ctx.inspect("Rock")).components.data.seen;
+      };
+      return [await seen([640, 360]), await seen([640, 200])];
+    }"""
+    scene = level(player((0, 0, 3), gravityScale=0), thing("Shield", (0, 0, 1), parent="Player", tags=["held"])).level
+    with contextlib.closing(PlainGame(tmp_path, scene)) as game:
+        assert game.playtest(compiled(script, "module")).result == ["Shield Rock 10 -1 1", "  10 -1 -87"]
+
+
 @pytest.mark.parametrize(
     ("other", "target", "complaint"),
     [

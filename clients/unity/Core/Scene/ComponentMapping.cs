@@ -32,7 +32,7 @@ namespace PieHost
                 Color("background", null, "backgroundColor"),
                 Unsupported("aspect"), Unsupported("follow"), Unsupported("distance"), Unsupported("lookHeight"),
                 Unsupported("smoothing"), Unsupported("orbit"), Unsupported("sensitivity"),
-                Unsupported("firstPerson"), Unsupported("lockPointer")),
+                Unsupported("shoulder", 0), Unsupported("firstPerson"), Unsupported("lockPointer")),
             new ComponentMapping(
                 "rigidBody", "Rigidbody",
                 Choice("type", "dynamic", "isKinematic", ("dynamic", false), ("kinematic", true)),
@@ -54,7 +54,8 @@ namespace PieHost
                 Number("stepHeight", 0.3, "stepOffset", 0, 1e6),
                 Number("maxSlope", 45, "slopeLimit", 0, 90),
                 Unsupported("keys", false), Unsupported("speed", 5), Unsupported("jumpSpeed", 5),
-                Unsupported("velocity", Still), Unsupported("grounded", false), Unsupported("faceMovement")),
+                Unsupported("velocity", Still), Unsupported("grounded", false), Unsupported("faceMovement"),
+                Unsupported("faceAim", false)),
         };
 
         readonly FieldMapping[] fields;

@@ -105,6 +105,12 @@ class Camera(Component):
     look_height: float | None = Field(
         default=None, ge=-1e6, le=1e6, description="The point that it looks at or from, above that object's origin."
     )
+    shoulder: float = Field(
+        default=0,
+        ge=-1000,
+        le=1000,
+        description="Metres to the right, or below 0 to the left, so that what it follows does not cover a crosshair.",
+    )
     smoothing: float = Field(default=0.1, ge=0, le=10, description="Seconds by which it trails. 0 is rigid.")
     orbit: bool = Field(default=True, description="With `follow`, the mouse, a drag and the right stick turn it.")
     sensitivity: float = Field(default=0.2, gt=0, le=10, description="Degrees for each pixel that the mouse moves.")

@@ -32,7 +32,11 @@ class Animator(Component):
     jump: ClipName | None = None
     fall: ClipName | None = None
     run_speed: float = Field(default=3.5, gt=0, le=MAX_SPEED, description="For `auto`: it runs above this, in m/s.")
-    turn: bool = Field(default=False, description="It turns the model to face the way that its character moves.")
+    turn: bool = Field(
+        default=False,
+        description="It turns the model to face the way that its character moves. If the characterController "
+        "turns itself, the model just keeps to its front.",
+    )
     forward: Literal["+z", "-z"] = Field(default="+z", description="For `turn`: the way that the model faces.")
     finished: bool = Field(default=False, description="Play sets this when a clip that does not loop has ended.")
 

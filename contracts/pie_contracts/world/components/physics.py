@@ -52,10 +52,13 @@ class CharacterController(Component):
     keys: bool = Field(
         default=False,
         description="WASD, the arrows, a gamepad or touch walk it, and Space jumps. "
-        "W is -Z, or away from a camera that follows it.",
+        "W is -Z, or away from a camera that follows it, to which it starts with its back unless it has a rotation.",
     )
     face_movement: bool | None = Field(
         default=None, description="It turns its front, +Z, to where it walks. By default, only if a camera follows it."
+    )
+    face_aim: bool = Field(
+        default=False, description="It turns its front to where the camera that follows it looks, however it walks."
     )
     speed: float = Field(default=5, ge=0, le=MAX_SPEED, description="With `keys`, in metres a second.")
     jump_speed: float = Field(default=5, ge=0, le=MAX_SPEED)

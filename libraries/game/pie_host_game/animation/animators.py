@@ -51,7 +51,7 @@ class Animators:
             if not playback.is_active:
                 continue
             if playback.settings.auto or playback.settings.turn:
-                fields, has_turned = playback.steer()
+                fields, has_turned = playback.steer(self._game.cameras.character if self._game.cameras else "")
                 if has_turned:
                     self._game.moved(playback.model.root.id)
                 if fields:

@@ -6,8 +6,10 @@ from pie_contracts import Vector3
 from pie_contracts.world.components import STILL
 from pie_contracts.world.frames import FRAMES_A_SECOND
 from pie_contracts.world.transforms import Basis
-from pie_host_game.physics.placement import parent_space, world_position
+from pie_host_game.input.controls import turns_itself
+from pie_host_game.physics.placement import parent_space, placement_of, world_position
 from pie_host_game.physics.plans import moving_kind
+from pie_host_game.physics.vectors import rotated
 from pie_host_game.poses import Poses
 from pie_host_world.scene import SceneObject
 
@@ -71,17 +73,26 @@ class Locomotion:
         speed = math.hypot(self.velocity[0], self.velocity[2])
         return max(_PACES[0], min(speed / (run_speed * _NATURAL_SPEEDS[gait]), _PACES[1]))
 
-    def turned(self, poses: Poses, root: SceneObject, forward: str) -> Vector3 | None:
-        """The model's rotation for this frame, if that is new."""
+    def turned(self, poses: Poses, root: SceneObject, forward: str, followed: str) -> Vector3 | None:
+        """The model's rotation for this frame, if that is new. `followed` is the character that the camera follows.
+
+        A controller that turns itself does all the turning, and the model only keeps to its front.
+        """
         x, _, z = self.velocity
         if math.hypot(x, z) <= _SLOWEST_WALK or not (inverse := self._into_parent(poses, root)):
             return None
+        mover, share = poses.scene.objects[self._mover], _TURN_SHARE
+        controller = mover.components.character_controller if self._kind == "character" else None
+        if controller and turns_itself(controller, is_followed=mover.id == followed):
+            if mover.id == root.id or not (placed := placement_of(poses, mover)):
+                return None
+            (x, _, z), share = rotated(placed.rotation, (0.0, 0.0, 1.0)), 1.0
         x, z = inverse[0][0] * x + inverse[2][0] * z, inverse[0][2] * x + inverse[2][2] * z
         wanted = math.degrees(math.atan2(x, z) if forward == "+z" else math.atan2(-x, -z))
         pitch, yaw, roll = poses.transform(root)[1]
         if abs(left := math.remainder(wanted - yaw, 360)) < 1e-3:
             return None
-        yaw += left if abs(left) < 0.5 else left * _TURN_SHARE
+        yaw += left if abs(left) < 0.5 else left * share
         return pitch, round(math.remainder(yaw, 360), 4) + 0.0, roll
 
     def _into_parent(self, poses: Poses, root: SceneObject) -> Basis | None:

@@ -78,12 +78,12 @@ class Playback:
             if moving_kind(objects[item.id]) not in ("dynamic", "character")
         }
 
-    def steer(self) -> tuple[JsonObject, bool]:
+    def steer(self, followed: str) -> tuple[JsonObject, bool]:
         """For `auto` and `turn`: the fields of its component to change, and whether it has turned the model."""
         settings, poses, locomotion = self.settings, self._poses, self._locomotion
         locomotion.observe(poses, settings.run_speed)
         root = poses.scene.objects[self.model.root.id]
-        if rotation := locomotion.turned(poses, root, settings.forward) if settings.turn else None:
+        if rotation := locomotion.turned(poses, root, settings.forward, followed) if settings.turn else None:
             poses.rotations[root.id] = rotation
         return self._choose(locomotion.motion) if settings.auto else {}, rotation is not None
 

@@ -9,11 +9,12 @@ from pie_contracts.world.components import Camera
 from pie_contracts.world.frames import FRAMES_A_SECOND
 from pie_contracts.world.transforms import quaternion_of
 from pie_host_game.cameras import rig
+from pie_host_game.cameras.facing import starting_rotations
 from pie_host_game.cameras.lens import main_camera
 from pie_host_game.input.controls import Pair, Viewpoint
 from pie_host_game.physics.placement import local_pose, parent_space, placement_of, world_position
 from pie_host_game.physics.plans import owner_of
-from pie_host_game.physics.vectors import angles_of, plus, rounded
+from pie_host_game.physics.vectors import angles_of, minus, plus, rounded
 from pie_host_world.component_index import ComponentIndex
 from pie_host_world.names import resolve
 from pie_host_world.scene import ObjectChanges, SceneObject
@@ -28,6 +29,7 @@ _TELEPORT_METRES = 4.0
 _RETURN = 0.1
 """The part of the way that a camera goes back out in a frame, once a wall no longer holds it in."""
 _SETTLED = 1e-4
+_AIM_ROUNDS = 12
 _MAX_PASSED = 16
 """How many bodies that are not walls one ray looks past."""
 
@@ -68,11 +70,24 @@ class FollowCamera:
     def position_for(self, rotation: Vector3) -> tuple[Vector3, float]:
         """Where it goes with this rotation, and what part of its arm that is."""
         anchor = self._anchor or self.pivot
-        end = rig.arm_end(self.pivot, rotation, self.rig.length)
+        end = rig.arm_end(self.pivot, rotation, self.rig)
         extent = rig.free_part(anchor, end, rotation, self._find_wall)
         if self._last and extent - self._last[2] > _SETTLED:
             extent = self._last[2] + (extent - self._last[2]) * _RETURN
         return rig.between(anchor, end, extent), extent
+
+    def turn_towards(self, point: Vector3) -> Pair:
+        """The degrees right and down that bring a point to the middle of its view."""
+        (x, y, z), aside = minus(point, self.pivot), self.rig.shoulder
+        level = math.hypot(x, z)
+        for _ in range(_AIM_ROUNDS):  # A wall brings it nearer to the middle, by an amount that depends on the turn.
+            slant = math.asin(min(max(aside / level, -1), 1)) if level else 0.0
+            right = (self.yaw - math.degrees(math.atan2(-x, -z) + slant) + 180) % 360 - 180
+            down = self.pitch - math.degrees(math.atan2(y, level * math.cos(slant)))
+            before, aside = aside, aside and self.rig.shoulder * self.position_for(self.turned_by(right, down))[1]
+            if abs(aside - before) < _SETTLED:
+                break
+        return right, down
 
     def place(self) -> None:
         poses = self._game.poses
@@ -131,7 +146,8 @@ class FollowCameras:
         self._cameras: dict[str, FollowCamera] = {}
         self._placed_by: set[str] = set()
         """The cameras, their targets, and all above those."""
-        self._character = ""
+        self.character = ""
+        """The body that `main` follows."""
         self._hidden: set[str] = set()
         self._lost: set[str] = set()
         """The cameras that have no target."""
@@ -139,7 +155,7 @@ class FollowCameras:
 
     @property
     def viewpoint(self) -> Viewpoint | None:
-        return Viewpoint(self._character, self.main.yaw, not self.main.rig.length) if self.main else None
+        return Viewpoint(self.character, self.main.yaw, not self.main.rig.length) if self.main else None
 
     def turn(self, pixels: Pair, stick: Pair) -> None:
         if (main := self.main) and main.camera.orbit and (any(pixels) or any(stick)):
@@ -189,9 +205,19 @@ class FollowCameras:
             self._placed_by.update(above.id for each in (item, target) for above in scene.lineage(each))
         self._lost, main = lost, main_camera(scene)
         self.main = self._cameras.get(main.id) if main else None
-        self._character = owner_of(scene, scene.objects[self.main.target]) if self.main else ""
+        self.character = owner_of(scene, scene.objects[self.main.target]) if self.main else ""
+        if self.main and self.main is not old.get(self.main.id):
+            self._turn_back_to(self.main)
         self._hide_in_first_person()
         self.moved(self._placed_by)
+
+    def _turn_back_to(self, camera: FollowCamera) -> None:
+        poses = self._game.poses
+        rotations = starting_rotations(poses.scene, poses.scene.objects[camera.target], camera.yaw)
+        poses.rotations.update(rotations)
+        poses.changed(rotations)
+        if self._game.physics:
+            self._game.physics.moved(rotations)
 
     def _target_of(self, item: SceneObject, follow: str, *, is_new: bool) -> SceneObject | None:
         """A camera whose target is destroyed stays where it is, and that is no mistake."""

@@ -2,6 +2,7 @@
 
 from pie_contracts import Vector3
 from pie_contracts.world.scene import CastRay
+from pie_host_game.cameras.facing import starting_rotations
 from pie_host_game.cameras.rig import arm_end, between, free_part, hidden_in_first_person, is_wall, own_bodies, rig_of
 from pie_host_game.physics.plans import moving_kind, owner_of
 from pie_host_game.physics.vectors import plus, rounded
@@ -30,7 +31,10 @@ def as_play_begins(scene: Scene, key: str, geometry: Geometry, pace: Pace = unhu
         return cast_ray(scene, CastRay(origin=start, to=end), geometry, pace, only=blocks).distance
 
     pivot, rotation = plus(WorldSpace(scene).position(target), (0.0, rig.look_height, 0.0)), (rig.pitch, rig.yaw, 0.0)
-    end = arm_end(pivot, rotation, rig.length)
+    end = arm_end(pivot, rotation, rig)
     position = between(pivot, end, free_part(pivot, end, rotation, find_wall))
     placed = item.but(parent=None, position=rounded(position), rotation=rounded(rotation))
-    return {item.id: placed} | ({} if rig.length else hidden_in_first_person(scene, item, target))
+    changed = {} if rig.length else hidden_in_first_person(scene, item, target)
+    for each, turned in starting_rotations(scene, target, rig.yaw).items():
+        changed[each] = changed.get(each, scene.objects[each]).but(rotation=turned)
+    return changed | {item.id: placed}

@@ -32,6 +32,8 @@ class Rig(NamedTuple):
     pitch: float
     yaw: float
     """These two are the camera's rotation until it is turned."""
+    shoulder: float = 0.0
+    """How far the camera is to the right of the arm's end."""
 
 
 def rig_of(scene: Scene, item: SceneObject, camera: Camera, target: SceneObject, geometry: Geometry) -> Rig:
@@ -45,11 +47,11 @@ def rig_of(scene: Scene, item: SceneObject, camera: Camera, target: SceneObject,
     if camera.first_person or (not behind and height is None):
         return Rig(look_height, 0.0, pitch, yaw)
     rise = _USUAL_RISE * behind if height is None else height - look_height
-    return Rig(look_height, math.hypot(behind, rise), -math.degrees(math.atan2(rise, behind)), yaw)
+    return Rig(look_height, math.hypot(behind, rise), -math.degrees(math.atan2(rise, behind)), yaw, camera.shoulder)
 
 
-def arm_end(pivot: Vector3, rotation: Vector3, length: float) -> Vector3:
-    return transformed(basis_of(quaternion_of(rotation)), (0.0, 0.0, length), pivot)
+def arm_end(pivot: Vector3, rotation: Vector3, rig: Rig) -> Vector3:
+    return transformed(basis_of(quaternion_of(rotation)), (rig.shoulder, 0.0, rig.length), pivot)
 
 
 def free_part(start: Vector3, end: Vector3, rotation: Vector3, find_wall: FindWall) -> float:

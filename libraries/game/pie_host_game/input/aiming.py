@@ -15,7 +15,6 @@ from pie_host_game.input.controls import Pair
 from pie_host_game.input.picking import Picked, is_drawn, main_lens, pick
 from pie_host_game.input.player_input import is_pointer_locked
 from pie_host_game.input.screen_buttons import stopping_click
-from pie_host_game.physics.vectors import minus
 from pie_host_world.bounds import BoundsQuery
 from pie_host_world.names import path_of
 from pie_host_world.scene import SceneObject
@@ -84,9 +83,7 @@ class Aim:
         """The input that points there, and what a click would then meet. None if no input does."""
         lens, given, pixel = self._lens, MouseInput(), SCREEN_CENTER
         if camera := self._turning:
-            x, y, z = minus(point, camera.pivot)
-            right = (camera.yaw - math.degrees(math.atan2(-x, -z)) + 180) % 360 - 180
-            down = camera.pitch - math.degrees(math.atan2(y, math.hypot(x, z)))
+            right, down = camera.turn_towards(point)
             rotation, step = camera.turned_by(right, down), camera.camera.sensitivity
             lens = Lens(lens.camera, basis_of(quaternion_of(rotation)), camera.position_for(rotation)[0])
             given = MouseInput(move=(right / step, down / step))

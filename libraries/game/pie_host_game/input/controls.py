@@ -4,6 +4,8 @@ import math
 from collections.abc import Set
 from typing import NamedTuple
 
+from pie_contracts.world.components import CharacterController
+
 Pair = tuple[float, float]
 
 _DIRECTION_KEYS = ({"a", "left"}, {"d", "right"}, {"w", "up"}, {"s", "down"})
@@ -31,6 +33,13 @@ class Controls(NamedTuple):
     def heading_of(self, character: str) -> float:
         """What `walk` is relative to."""
         return self.viewpoint.heading if self.viewpoint and self.viewpoint.character == character else 0.0
+
+
+def turns_itself(settings: CharacterController, *, is_followed: bool) -> bool:
+    """Whether a character's controller turns it. If so, nothing else need turn its model."""
+    if is_followed and settings.face_aim:
+        return True
+    return is_followed and settings.keys if settings.face_movement is None else settings.face_movement
 
 
 def turned_left(way: Pair, degrees: float) -> Pair:

@@ -1,12 +1,13 @@
 """The object that a place on the screen shows."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
 from pie_contracts import Vector3
 from pie_contracts.world.frames import WorldEvent
 from pie_contracts.world.scene import CastRay
 from pie_contracts.world.transforms import basis_of
-from pie_host_game.cameras.lens import Lens, main_camera
+from pie_host_game.cameras.lens import Lens, Sightline, main_camera
 from pie_host_game.input.controls import Pair
 from pie_host_game.physics.contacts import touched
 from pie_host_game.physics.placement import placement_of
@@ -40,12 +41,24 @@ def is_drawn(item: SceneObject) -> bool:
 
 def pick(game: "Game", pixel: Pair, lens: Lens | None, *, locked: bool) -> Picked | None:
     """Only what is drawn is met. A locked pointer is at the centre, and so looks past what the camera follows."""
-    if not lens:
-        return None
-    scene, (origin, direction, length) = game.poses.flush(), lens.sightline(pixel)
     own = game.cameras.main.own if locked and game.cameras and game.cameras.main else ()
+    return _first_drawn(game, lens.sightline(pixel), lambda item: item.id not in own) if lens else None
+
+
+def pick_past_player(game: "Game", line: Sightline) -> Picked | None:
+    """It looks past `keys` characters, the camera and what that follows, and all that those carry."""
+    scene, own = game.poses.scene, game.cameras.main.own if game.cameras and game.cameras.main else ()
+
+    def is_players(item: SceneObject) -> bool:
+        return item.id in own or bool((controller := item.components.character_controller) and controller.keys)
+
+    return _first_drawn(game, line, lambda item: not any(map(is_players, scene.lineage(item))))
+
+
+def _first_drawn(game: "Game", line: Sightline, counts: Callable[[SceneObject], bool]) -> Picked | None:
+    scene, (origin, direction, length) = game.poses.flush(), line
     ray = CastRay.model_construct(origin=origin, direction=direction, max_distance=length, ignore=[])
-    hit = cast_ray(scene, ray, game.geometry, only=lambda item: is_drawn(item) and item.id not in own)
+    hit = cast_ray(scene, ray, game.geometry, only=lambda item: is_drawn(item) and counts(item))
     if not (hit.object and hit.point):
         return None
     part = scene.objects[hit.object.id]

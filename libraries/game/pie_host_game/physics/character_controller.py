@@ -6,7 +6,7 @@ from collections.abc import Set
 from pie_contracts import Vector3
 from pie_contracts.world.components import STILL, CharacterController, Collider
 from pie_contracts.world.transforms import dot, scaled
-from pie_host_game.input.controls import Controls, turned_left
+from pie_host_game.input.controls import Controls, turned_left, turns_itself
 from pie_host_game.physics.body import STEP_SECONDS, Body, DynamicBody, OutOfReachError, PhysicsContext, limited
 from pie_host_game.physics.capsule_move import GAP, Capsule, CapsuleMove
 from pie_host_game.physics.interface import MAX_REACH
@@ -17,7 +17,7 @@ from pie_host_game.physics.vectors import UNTURNED, inverse, minus, plus, rotate
 
 _PUSHING_KILOGRAMS = 3.0
 """At a walk, this shifts a crate of 100 kg and not one of 500."""
-_TURN_DEGREES = 12.0
+_TURN_DEGREES, _AIM_DEGREES = 12.0, 30.0
 """In a frame."""
 _NEGLIGIBLE = 1e-5
 """In metres, or in metres a second. It is over the rounding of what physics reports."""
@@ -118,12 +118,12 @@ class CharacterBody(Body):
         return x * pace, z * pace
 
     def _turn_for(self, settings: CharacterController, controls: Controls, x: float, z: float) -> float:
-        """Towards where it walks, or in first person to where the player looks."""
+        """Towards where it walks, or in first person and with `faceAim` to where the player looks."""
         view = controls.viewpoint if controls.viewpoint and controls.viewpoint.character == self.id else None
-        if not (view and settings.keys if settings.face_movement is None else settings.face_movement):
+        if not turns_itself(settings, is_followed=view is not None):
             return 0.0
-        if view and view.first_person:
-            goal, most = view.heading + 180, 180.0
+        if view and (view.first_person or settings.face_aim):
+            goal, most = view.heading + 180, 180.0 if view.first_person else _AIM_DEGREES
         elif math.hypot(x, z) > _NEGLIGIBLE:
             goal, most = math.degrees(math.atan2(x, z)), _TURN_DEGREES
         else:

@@ -59,13 +59,14 @@ async def test_a_made_character_is_valid_fits_its_controller_walks_with_no_rules
         things = [
             {"primitive": "plane", "scale": [50, 1, 50], "components": {"collider": {}}},
             {"name": "Player", "primitive": "capsule", "position": [0, 0.76, 0], "components": controller},
-            {"position": [0, 1.2, -2], "rotation": [0, 180, 0], "components": {"camera": {"fov": 30}}},
+            {"position": [0, 1.2, 2], "components": {"camera": {"fov": 30}}},
         ]
         await host.call("scene_object_edit", {"edits": [{"action": "create"} | each for each in things]})
         with pytest.raises(PieError, match="shirt"):
             await host.call("scene_character_make", {"shirt": "blurple"})
         made = await host.call("scene_character_make", {"name": "Pip", "parent": "Player", "shirt": "lime"})
         assert errors_in(Path(tmp_path, made["asset"])) == []
+        assert (await inspect(host, "Eyes"))["bounds"]["min"][2] > 0, "Its front is not +Z."
         bounds = (await inspect(host, "Pip"))["bounds"]
         assert (bounds["min"][1], bounds["max"][1]) == pytest.approx((0.01, 1.51), abs=0.02)
 
@@ -77,6 +78,18 @@ async def test_a_made_character_is_valid_fits_its_controller_walks_with_no_rules
             await host.call("call_undo")
 
         await host.call("play_start", {"paused": True})
+        tip = {"action": "create", "name": "Tip", "parent": "HandR", "position": [0, 1, 0], "world": "play"}
+        await host.call("scene_object_edit", tip)
+        for clip, time, axis in (
+            ("idle", 1, 1),
+            ("walk", 0.15, 1),
+            ("run", 0.1, 1),
+            ("run", 0.4, 1),
+            ("attack", 0.24, 2),
+        ):
+            await edit(host, "Pip", world="play", components={"animator": {"clip": clip, "time": time, "fade": 0}})
+            held, hand = [(await inspect(host, name, "play"))["worldPosition"] for name in ("Tip", "HandR")]
+            assert held[axis] - hand[axis] > 0.8, clip
         await host.call("play_input", {"down": ["d"]})
         await host.call("play_step", {"frames": 40})
         running = await inspect(host, "Pip", "play")
@@ -86,6 +99,3 @@ async def test_a_made_character_is_valid_fits_its_controller_walks_with_no_rules
         await host.call("call_undo")
         player = await inspect(host, "Player")
         assert (player["childCount"], player["components"]["mesh"]["enabled"]) == (0, True)
-
-        await host.call("scene_character_make", {"name": "Guard"})
-        assert (await inspect(host, "Eyes"))["bounds"]["min"][2] > 0, "scene.look_at would turn its back."

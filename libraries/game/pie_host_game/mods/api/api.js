@@ -49,6 +49,7 @@ const api = {
   get time() { return played / FRAMES_A_SECOND; },
   get keys() { return held; },
   get mouse() { return mouse; },
+  get aim() { return aim(); },
   get gamepad() { return gamepad; },
   get touches() { return touches(); },
   isDown(key, another) {

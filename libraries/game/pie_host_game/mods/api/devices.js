@@ -1,4 +1,4 @@
-// `api.mouse`, `api.gamepad`, `api.touches` and `game_onClick`.
+// `api.mouse`, `api.aim`, `api.gamepad`, `api.touches` and `game_onClick`.
 
 function checkBuiltIn(what) {
   if (!__pie.answersAtOnce()) throw new Error(`${what} works only in the built-in world. An engine's game gives a mod only keys.`);
@@ -16,7 +16,7 @@ function askedEachFrame(question) {
   };
 }
 
-const [devices, hit] = [askedEachFrame({}), askedEachFrame({ hit: true })];
+const [devices, hit, aimed] = [askedEachFrame({}), askedEachFrame({ hit: true }), askedEachFrame({ aim: true })];
 
 /** A list that also has x, y and z. */
 const withAxes = (list) => Object.defineProperties([...list], Object.fromEntries(list.map((value, at) => ["xyz"[at], { value }])));
@@ -67,6 +67,15 @@ const mouse = strictDevice(
     "locked pointerLock requestPointerLock capture": "Use lock() and unlock(), or the camera's `lockPointer`.",
   }),
 );
+
+const AIM = strictPrototype((_, key) => `api.aim has no \`${key}\`. It has origin, direction, object and point.`);
+
+function aim() {
+  const { origin, direction, id, point } = aimed();
+  if (!origin) throw new Error("api.aim has no camera to aim through. Give an object a `camera`.");
+  const object = id ? handleFor({ id }) : null;
+  return { __proto__: AIM, origin: withAxes(origin), direction: withAxes(direction), object, point: withAxes(point) };
+}
 
 const gamepad = strictDevice(
   "gamepad",

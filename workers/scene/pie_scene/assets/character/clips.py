@@ -20,6 +20,8 @@ class Pose(NamedTuple):
     shift: Vector3 = (0, 0, 0)
     """Of the hips."""
     blink: float = 0
+    strike: float = 0
+    """How far what the right hand holds is swung: 1 is pointed ahead, and below 0 it is drawn back."""
 
 
 def _wave(phase: float, times: float = 1, delay: float = 0) -> float:
@@ -122,7 +124,9 @@ def _attack(phase: float) -> Pose:
     left: _Turns = {"Arm": (35 * back - 40 * out, 0, 0), "Forearm": (60 * (back + out), 0, 0)}
     twist = 38 * out - 28 * back
     trunk: _Turns = {"Chest": (-10 * out, twist, 0), "Head": (6 * out, -0.8 * twist, 0), "Scarf": (-60 * out, 0, 0)}
-    return Pose(_sides(right, left) | _crouch(20 * (back + out)) | trunk, _sunk(20 * (back + out)))
+    return Pose(
+        _sides(right, left) | _crouch(20 * (back + out)) | trunk, _sunk(20 * (back + out)), strike=out - 0.4 * back
+    )
 
 
 def _hurt(phase: float) -> Pose:

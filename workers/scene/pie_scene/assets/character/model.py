@@ -13,6 +13,7 @@ from pie_host_world.gltf.document import GltfDocument
 from pie_host_world.gltf.primitives import VERTEX_DATA, add_indices, add_vectors
 from pie_scene.assets.character.body import FIXED_COLORS, HEIGHT, JOINTS, Part, body, eyes
 from pie_scene.assets.character.clips import CLIPS, Pose
+from pie_scene.assets.character.hands import wrist_turns
 
 _KEYS_A_SECOND = 30
 _UNSIGNED_BYTE = 5121
@@ -36,10 +37,11 @@ class _Writer:
         self._materials: dict[str, int] = {}
 
     def write(self, parts: list[Part]) -> GltfDocument:
-        document = self._document
+        document, wrists = self._document, wrist_turns(Pose({}))
         for name in JOINTS:
             children = [_NUMBERS[child] for child, (parent, _) in JOINTS.items() if parent == name]
             node = {"name": name, "translation": self._offset(name)}
+            node |= {"rotation": _turned_round(wrists[name])} if name in wrists else {}
             document.add("nodes", node | ({"children": children} if children else {}))
         origins = (self._placed(at) for _, at in JOINTS.values())
         binds = [(1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, -x, -y, -z, 1) for x, y, z in origins]
@@ -102,6 +104,8 @@ class _Writer:
             (_NUMBERS[joint], "rotation"): [_turned_round(quaternion_of(pose.turns[joint])) for pose in poses]
             for joint in poses[0].turns
         }
+        wrists = [wrist_turns(pose) for pose in poses]
+        tracks |= {(_NUMBERS[hand], "rotation"): [_turned_round(each[hand]) for each in wrists] for hand in wrists[0]}
         tracks[0, "translation"] = [self._offset("Hips", pose.shift) for pose in poses]
         if any(pose.blink for pose in poses):
             tracks[_EYES, "weights"] = [[pose.blink] for pose in poses]

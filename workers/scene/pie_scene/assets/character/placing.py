@@ -21,17 +21,18 @@ def height_for(scene: Scene, args: MakeCharacter) -> float:
 def place_character(args: MakeCharacter, model: LoadedModel, scene: Scene, _changes: ObjectChanges) -> Imported:
     parent, (root, *nodes) = resolve(scene, args.parent) if args.parent else None, model.objects
     controller = parent and parent.components.character_controller
-    is_player = bool(controller and controller.keys)  # It starts facing the way that W walks.
-    root = root.but(parent=parent and parent.id, position=args.position, rotation=(0.0, 180.0 * is_player, 0.0))
+    root = root.but(parent=parent and parent.id, position=args.position)
     root = root.with_components(animator=Animator(auto=True, turn=True, fade=0.15))
     made = place_model(scene, replace(model, objects=[root, *nodes]), args.name)
     name = made.objects[0].name
     made.objects, made.truncated = made.objects[:1], None
     made.summary = (
-        f'Made "{name}", which faces {"-Z" if is_player else "+Z"} and has its origin at its middle. In play it '
+        f'Made "{name}", which faces +Z and has its origin at its middle. In play it '
         f"idles, walks, runs, jumps and turns by itself as it or its parent moves. "
         f"A mod's handle.play can add: {', '.join(model.clips)}. "
-        f'To give it something to hold or wear, parent that to its "HandR", "HandL" or "Head".'
+        f'To give it something to hold or wear, parent that to its "HandR", "HandL" or "Head". '
+        f"Model a sword or a staff upright, along +Y, with its grip at the hand's origin, and do not rotate it: "
+        f"the hand carries it upright, and points it forwards in an attack."
     )
     if parent and controller and (mesh := parent.components.mesh) and mesh.enabled:
         scene.put({parent.id: parent.with_components(mesh=copy_of(mesh, enabled=False))})
