@@ -24,6 +24,12 @@ _FLAGS = [
     "--disable-sync",
     "--enable-unsafe-swiftshader",
 ]
+# Chromium has no way to plug one in.
+GAMEPAD = """([axes, down]) => {
+    const buttons = Array.from({ length: 16 }, (_, index) => ({ pressed: index === down }));
+    navigator.getGamepads = () => [null, { connected: true, axes, buttons }];
+    dispatchEvent(new Event("gamepadconnected"));
+}"""
 
 
 class BlockingHost:

@@ -6,7 +6,7 @@ import pytest
 from PIL import Image, ImageChops, ImageStat
 from playwright.sync_api import expect
 
-from browser_rig import blocking_host
+from browser_rig import GAMEPAD, blocking_host
 
 pytestmark = pytest.mark.heavy
 
@@ -43,6 +43,12 @@ async function game_onButton(api, { button }) {
   const shot = await api.spawn({ name: "Shot", position: [0, 5, 0], components });
   shot.velocity = [Math.random(), 0, -1];
   button.text = "Again";
+}"""
+KEY_LOG = """
+const keys = [];
+async function game_onKey(api, key) {
+  keys.push(key);
+  (await api.find("Fire")).text = `Keys: ${keys}`;
 }"""
 
 
@@ -97,3 +103,26 @@ def test_a_menu_is_drawn_as_in_a_screenshot_and_played_and_the_play_is_replayed_
     replay = host.call("playtest_run", {"path": "pie/playtests/recorded.js"})
     assert (replay["verdict"], replay["seed"], replay["frames"]) == ("passed", game["seed"], game["frame"])
     assert replay["stateHash"] == game["stateHash"]
+
+
+def test_a_gamepad_works_a_menu_and_its_press_does_not_reach_the_game(host, open_workbench):
+    def press(button):
+        for down in button, None:
+            page.evaluate(GAMEPAD, [[0, 0, 0, 0], down])
+
+    a, up, down = 0, 12, 13
+    host.call("play_stop")
+    page = open_workbench(host, webgl=True, viewport={"width": 1200, "height": 300})
+    first, start = (page.locator(".game-ui").get_by_role("button", name=name) for name in ("Help", MARKUP))
+    page.get_by_role("button", name="Play", exact=True).click()
+    expect(first).to_be_focused()
+    host.call("mod_load", {"name": "keys", "source": KEY_LOG})
+    for button, focused in (down, start), (down, first), (up, start):  # It skips a disabled one, and wraps round.
+        press(button)
+        expect(focused).to_be_focused()
+    press(a)
+    expect(start).to_be_hidden()
+    expect(page.locator("canvas")).to_be_focused()
+    press(up)
+    expect(page.get_by_role("button", name="Keys: up", exact=True)).to_be_visible()
+    host.call("play_stop")

@@ -12,7 +12,7 @@ import pytest
 from PIL import Image, ImageChops
 from playwright.sync_api import expect
 
-from browser_rig import PATIENCE_MS, blocking_host
+from browser_rig import GAMEPAD, PATIENCE_MS, blocking_host
 from pie_scene.assets.reading import read_upload
 from workers.scene.gltf_fixtures import puppet
 
@@ -41,12 +41,6 @@ function game_onClick(api, { object }) { note("click", object?.name); }
 function game_onKey(api, key) { note("key", key); if (key === "l") api.mouse.lock(); }
 function game_update(api) { if (api.mouse.wheel) note("wheel", api.mouse.wheel); }
 """
-# Chromium has no way to plug one in.
-GAMEPAD = """([axes, down]) => {
-    const buttons = Array.from({ length: 16 }, (_, index) => ({ pressed: index === down }));
-    navigator.getGamepads = () => [null, { connected: true, axes, buttons }];
-    dispatchEvent(new Event("gamepadconnected"));
-}"""
 ENGINE = """(token) => {
     const socket = new WebSocket(`ws://${location.host}/ws`);
     const send = (kind, id, body) => socket.send(JSON.stringify({ v: 1, kind, id, body }));
@@ -327,6 +321,10 @@ def test_a_game_is_played_with_the_mouse_fingers_and_a_gamepad(host, open_workbe
         points = [{"x": x, "y": y} for x, y in points]
         devtools.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
 
+    def center_of(element):
+        place = element.bounding_box()
+        return place["x"] + place["width"] / 2, place["y"] + place["height"] / 2
+
     def is_locked():
         return page.evaluate("document.pointerLockElement !== null")
 
@@ -353,6 +351,8 @@ def test_a_game_is_played_with_the_mouse_fingers_and_a_gamepad(host, open_workbe
     page.mouse.wheel(0, 200)
     until_seen("wheel 2")
     devtools = page.context.new_cdp_session(page)
+    stick, jump = page.get_by_role("img", name="Drag to walk"), page.get_by_text("Jump", exact=True)
+    expect(stick).to_have_count(0)
     touch("touchStart", (x, y))
     touch("touchEnd")
     until_seen("click Chest")
@@ -362,7 +362,16 @@ def test_a_game_is_played_with_the_mouse_fingers_and_a_gamepad(host, open_workbe
     touch("touchMove", (box["x"] + 60, y - 20))
     until_seen("key w")
     eventually(page, lambda: in_play("Player")["position"][2] < -0.2)
+    assert center_of(stick) == pytest.approx((box["x"] + 60, y + 40), abs=1)
     touch("touchEnd")
+    # The example's own mod has failed in this level, and the notices of that lie over the button.
+    button(page, "Dismiss").evaluate_all("(all) => all.forEach((each) => each.click())")
+    expect(button(page, "Dismiss")).to_have_count(0)
+    touch("touchStart", center_of(jump))
+    until_seen("key space")
+    touch("touchEnd")
+    page.keyboard.press("q")
+    until_seen("key q")
     turn(lambda: page.evaluate(GAMEPAD, [[0, 0, 1, 0], 0]))
     until_seen("key space")
     page.evaluate(GAMEPAD, [[0, 0, 0, 0], 2])

@@ -79,7 +79,7 @@ export interface Components extends ScreenComponents {
   light?: LightValues;
   camera?: CameraValues;
   collider?: Switchable & { shape?: string; size?: Triple; center?: Triple; trigger?: boolean };
-  characterController?: Switchable & { radius?: number; height?: number };
+  characterController?: Switchable & { radius?: number; height?: number; keys?: boolean };
   morph?: Switchable & { weights?: number[] };
   environment?: EnvironmentValues;
   particles?: ParticleValues;

@@ -2,6 +2,7 @@
 
 import { TriangleAlert, X } from "lucide-preact";
 import { GameUi } from "../game-ui/game-ui";
+import { TouchControls } from "../game-ui/touch-controls";
 import { messageOf } from "../host";
 import { iconOf } from "../scene/icons";
 import { projectMedia } from "../scene/media";
@@ -10,6 +11,7 @@ import { game } from "../scene/provider";
 import { select, selectedIds } from "../scene/selection";
 import { mirror } from "../scene/watch";
 import { IconButton, toast } from "../ui";
+import { hasPointer } from "./play-input";
 import { showText } from "./settings";
 import type { View } from "./view";
 
@@ -26,6 +28,10 @@ export function ScreenUi({ view }: { view: View }) {
       onFailure={(path, failure) => toast(`The image ${path} cannot be shown. ${messageOf(failure)}`, "warning")}
     />
   ) : null;
+}
+
+export function TouchUi({ view }: { view: View }) {
+  return hasPointer.value ? <TouchControls stage={view.canvas} mirror={mirror} /> : null;
 }
 
 /** Icons for cameras and lights. Keyboard users select these in the hierarchy. */

@@ -10,7 +10,7 @@ const hasKeys = computed(() => game.value !== "stopped" && takesInput());
 /** An engine's game takes only keys. */
 const hasGamepad = computed(() => hasKeys.value && game.value === "running" && !engineOf(PLAY));
 /** Through the user's own camera, the pointer moves that. */
-const hasPointer = computed(() => hasGamepad.value && wantsGameCamera.value);
+export const hasPointer = computed(() => hasGamepad.value && wantsGameCamera.value);
 
 /** Until the function that it returns is called. */
 export function giveInputToGames(canvas: HTMLCanvasElement): () => void {

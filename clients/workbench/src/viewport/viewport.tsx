@@ -10,7 +10,7 @@ import { frameRequests, select } from "../scene/selection";
 import { editSelectionByKey, undoByKey } from "../scene/shortcuts";
 import { sceneProblem } from "../scene/watch";
 import { EmptyState, toastError } from "../ui";
-import { Markers, ModFailures, ScreenUi } from "./overlays";
+import { Markers, ModFailures, ScreenUi, TouchUi } from "./overlays";
 import { giveInputToGames } from "./play-input";
 import { tool } from "./settings";
 import { TOOLS, Toolbar } from "./toolbar";
@@ -129,6 +129,7 @@ export function Viewport() {
       <Toolbar view={view.value} />
       <div class={`viewport ${game.value}`}>
         <Canvas view={view.value} onCanvas={start} />
+        {view.value && <TouchUi view={view.value} />}
         {view.value && <ScreenUi view={view.value} />}
         {view.value && <Markers view={view.value} />}
         {game.value === "running" && <p class="viewport-hint">Click to give the game your keys</p>}
