@@ -11,16 +11,20 @@ _LOCKED = {
     "fixed": JointAxesMask.LOCKED_FIXED_AXES,
     "spring": JointAxesMask.empty(),
 }
-_MOTOR_GRIP = 1e6
+MOTOR_GRIP = 1e6
 """So firm that only the most force that a motor has can keep it from its speed."""
 _SHORTEST_SPRING = 1e-3
+
+
+def free_axis(plan: JointPlan) -> JointAxis:
+    return JointAxis.ANG_X if plan.kind == "hinge" else JointAxis.LIN_X
 
 
 def native_joint(plan: JointPlan) -> rapier.GenericJoint:
     joint = rapier.GenericJoint(_LOCKED[plan.kind])
     joint.local_frame2, joint.local_frame1 = (rapier.Isometry3(*frame) for frame in plan.frames)
     joint.contacts_enabled = plan.collides
-    axes = [JointAxis.ANG_X if plan.kind == "hinge" else JointAxis.LIN_X]
+    axes = [free_axis(plan)]
     if plan.kind == "spring" and plan.drive and plan.drive.target < _SHORTEST_SPRING:
         axes += [JointAxis.LIN_Y, JointAxis.LIN_Z]  # With no length, there is no direction to pull along.
     elif plan.kind == "spring":
@@ -36,7 +40,7 @@ def native_joint(plan: JointPlan) -> rapier.GenericJoint:
 def _set_drive(joint: rapier.GenericJoint, axis: JointAxis, drive: Drive) -> None:
     if drive.max_force:
         joint.set_motor_model(axis, MotorModel.ACCELERATION_BASED)
-        joint.set_motor_velocity(axis, drive.speed, _MOTOR_GRIP)
+        joint.set_motor_velocity(axis, drive.speed, MOTOR_GRIP)
         joint.set_motor_max_force(axis, drive.max_force)
     elif drive.stiffness or drive.damping:
         joint.set_motor_model(axis, MotorModel.FORCE_BASED)

@@ -21,6 +21,7 @@ from pie_host_game.physics.interface import (
 )
 from pie_host_game.physics.vectors import UNTURNED
 from pie_host_physics.joints import native_joint
+from pie_host_physics.motors import Motor
 from pie_host_physics.shapes import mesh_shape, solid_shape
 
 _KINEMATIC = rapier.RigidBodyType.KINEMATIC_POSITION_BASED
@@ -66,8 +67,8 @@ class RapierWorld:
         self._removed: dict[rapier.ColliderHandle, int] = {}
         """Since the last step. Another collider may have the index of one by now."""
         self._joints: dict[str, rapier.ImpulseJointHandle] = {}
-        self._motored: dict[str, list[rapier.RigidBody]] = {}
-        """By joint, the bodies that a motor drives. However slow, they must not fall asleep."""
+        self._motors: dict[str, Motor] = {}
+        """By joint."""
         self._ground: rapier.RigidBodyHandle | None = None
         """What a joint to the world holds on to."""
         self.is_stale = False
@@ -163,11 +164,12 @@ class RapierWorld:
             activation = end.activation
             activation.linear_threshold, activation.angular_threshold = _JOINTED_SLEEP_SPEEDS
             end.activation = activation
-        if plan.drive and plan.drive.speed:
-            self._motored[joint] = ends
+        if plan.drive and plan.drive.max_force:
+            self._motors[joint] = Motor(plan, plan.drive, (self._bodies[body].native, self.native.rigid_bodies[first]))
 
     def remove_joint(self, joint: str) -> None:
-        self._motored.pop(joint, None)
+        if motor := self._motors.pop(joint, None):
+            motor.remove()
         self.native.impulse_joints.remove(self._joints.pop(joint))
 
     def set_gravity(self, gravity: Vector3) -> None:
@@ -175,9 +177,8 @@ class RapierWorld:
         self.native.wake_up_all()
 
     def step(self) -> list[Touch]:
-        for ends in self._motored.values():
-            for end in ends:
-                end.wake_up()
+        for joint, motor in self._motors.items():
+            motor.prepare(self.native.impulse_joints, self._joints[joint])
         self.native.step()
         self.is_stale = False
         number, events = self._number_of, self._events.drain_collision_events()

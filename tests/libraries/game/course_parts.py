@@ -21,3 +21,8 @@ def doorway(width):
 
 STAIRS = [block(f"Stair{at}", (0, 0.125 * at, -2 - 0.4 * at), (4, 0.25 * at, 0.4)) for at in range(1, 9)]
 LAVA = trigger("Pool", (0, 0, -4), (4, 0.4, 2), tags=["lava"])
+
+
+def gate(**joint):
+    """For a doorway of 2.2 m. A positive angle is towards the goal."""
+    return block("Gate", (0.23, 1.6, -4), (2, 3, 0.1), rigidBody={}, joint={"anchor": (-0.5, 0, 0)} | joint)

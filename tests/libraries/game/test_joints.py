@@ -210,6 +210,7 @@ def test_an_edit_gives_it_a_body_and_a_new_type_drops_what_that_lacks():
     ("joint", "advice"),
     [
         ({"axis": [0, 0, 0]}, "`axis` is a direction"),
+        ({"target": 90}, "`target` needs a `stiffness`"),
         ({"limits": [90, 0]}, r"\[least, most\]"),
         ({"limits": [0, 270]}, "from -180 to 180"),
         ({"type": "spring", "motorSpeed": 1}, "a spring joint has no `motorSpeed`"),
@@ -227,3 +228,34 @@ def test_the_joints_of_its_children_hold_a_body_too():
     game = Driver(thing("Plank", rigidBody={"mass": 4}), *hooks)
     game.run(180)
     assert game.where("Plank") == pytest.approx((0, -4 * G / 200, 0), abs=0.003)
+
+
+@pytest.mark.parametrize(
+    "joint",
+    [
+        {"limits": (-95, 95), "motorSpeed": 0},
+        {"limits": (0, 95), "motorSpeed": -50},
+        {"limits": (0, 0)},
+        {"type": "slider", "axis": (0, 0, 1), "motorSpeed": 0},
+    ],
+)
+def test_a_brake_a_motor_at_its_limit_or_a_lock_holds_a_door_against_a_character(joint):
+    game = Driver(floor(), door(**joint), player((1.5, 1.01, 1), velocity=(0, 0, -5.5), keys=False))
+    game.run(120)
+    assert (game.where("Door")[2], game.where("Player")[2]) == pytest.approx((0, 0.56), abs=0.01)
+
+
+@pytest.mark.parametrize(("part_of_the_load", "holds"), [(1.1, True), (0.9, False)])
+def test_a_brake_holds_only_what_its_force_can(part_of_the_load, holds):
+    game = Driver(door(axis=(0, 0, 1), motorSpeed=0, motorForce=part_of_the_load * G))
+    game.run(90)
+    drop = 1.1 - game.where("Door")[1]
+    assert abs(drop) < 0.005 if holds else drop > 0.3
+
+
+def test_a_brake_holds_where_it_was_put_on():
+    game = Driver(door(motorSpeed=100))
+    game.run(30)
+    edit(game, "Door", components={"joint": {"motorSpeed": 0}})
+    game.run(60)
+    assert angle(game) == pytest.approx(50, abs=1)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from libraries.game.course_parts import GOAL, LAVA, STAIRS, corridor, doorway, two_platforms
+from libraries.game.course_parts import GOAL, LAVA, STAIRS, corridor, doorway, gate, two_platforms
 from libraries.game.game_driver import Driver, player
 from libraries.game.random_courses import block, course, path_in, stubborn_player_wins, trigger, walker_wins
 from pie_contracts import PieError
@@ -103,3 +103,24 @@ def test_arguments_override_the_character_and_the_level():
 def test_real_physics_bears_it_out_on_random_levels(seed):
     things = course(seed)
     assert walker_wins(things) if path_in(things, to="Goal").reachable else not stubborn_player_wins(things, 60)
+
+
+@pytest.mark.parametrize(
+    ("joint", "reachable", "words"),
+    [
+        ({"limits": (-95, 95)}, True, 'It pushes "Gate" open.'),
+        ({"limits": (-95, 0)}, False, '"Gate" is in the way, and did not open when it was walked into.'),
+        ({"limits": (-95, 95), "motorSpeed": 0}, False, '"Gate" is in the way, and its joint holds it'),
+        ({"limits": (0, 0)}, False, '"Gate" is in the way, and its joint holds it'),
+    ],
+)
+def test_a_door_is_a_way_only_if_it_gives(joint, reachable, words):
+    found = path_in(corridor(*doorway(2.2), gate(**joint)), to="Goal")
+    assert found.reachable is reachable and words in found.summary
+
+
+@pytest.mark.parametrize(("joint", "jumps"), [({}, False), ({"motorSpeed": 0}, True)])
+def test_it_goes_over_a_wall_only_if_the_door_holds(joint, jumps):
+    wall = block("Wall", (-1.5, 0.5, -4), (1.2, 1, 0.3))
+    found = path_in(corridor(wall, doorway(2.2)[1], gate(**joint)), to="Goal")
+    assert (found.reachable, any(each.by == "jump" for each in found.waypoints)) == (True, jumps)

@@ -91,10 +91,14 @@ class Joint(Component):
         default=(0, 1, 0), description="In its own space. A hinge turns about it; a slider, along."
     )
     limits: tuple[float, float] | None = Field(
-        default=None, description="The least and most from its start: a hinge's degrees, or a slider's metres."
+        default=None,
+        description="The least and most from its start: a hinge's degrees, or a slider's metres. [0, 0] locks it.",
     )
     motor_speed: float | None = Field(
-        default=None, ge=-MAX_SPEED, le=MAX_SPEED, description="Drives a hinge or slider, in those units a second."
+        default=None,
+        ge=-MAX_SPEED,
+        le=MAX_SPEED,
+        description="Drives it to its limit and holds it there, in those units a second. 0 is a brake.",
     )
     motor_force: float | None = Field(default=None, gt=0, le=1e12, description="The motor's most, or 1000 for each kg.")
     stiffness: float | None = Field(
@@ -120,6 +124,10 @@ class Joint(Component):
                 raise ValueError(f"a {self.type} joint has no `{to_camel(field)}`")
         if self.type == "hinge" and max(map(abs, (*(self.limits or ()), self.target))) > 180:
             raise ValueError("a hinge's `limits` and `target` are from -180 to 180 degrees")
+        if self.target and self.type in ("hinge", "slider") and not self.stiffness:
+            raise ValueError(
+                "`target` needs a `stiffness`. Or open it by motor, as with limits [0, 90] and motorSpeed 60"
+            )
         if max(map(abs, self.axis)) < 1e-9:
             raise ValueError("`axis` is a direction, such as [0, 1, 0]")
         if self.limits and self.limits[0] > self.limits[1]:

@@ -14,6 +14,7 @@ from pie_contracts.world.transforms import tidy
 from pie_host_game.actions.targets import ground_distance, towards
 from pie_host_game.game import Game
 from pie_host_game.navigation.destination import Destination
+from pie_host_game.navigation.doors import crossings, doors_met, pushes_through
 from pie_host_game.navigation.mover import Stance
 from pie_host_game.navigation.regions import Region, part_of
 from pie_host_game.navigation.route_search import Node
@@ -31,6 +32,8 @@ _MAX_WAYPOINTS = 100
 _MAX_BLOCKERS = 5
 _MAX_TOUCHES = 20
 _OFF_THE_FLOOR = 0.1
+_WORTH_A_PUSH = 0.5
+"""The metres that a way through a door must save."""
 
 
 class PathAnswer(NamedTuple):
@@ -50,7 +53,7 @@ def find_path_in(
     pace: Pace = unhurried,
     gravity: Vector3 | None = None,
 ) -> PathAnswer:
-    """In a copy of the scene, which never runs."""
+    """In a copy of the scene, which runs only to try a door."""
     start = resolve(scene, args.start) if isinstance(args.start, str) else args.start
     target = resolve(scene, args.to) if isinstance(args.to, str) else args.to
     character = _character(scene, args, start)
@@ -68,10 +71,34 @@ def find_path_in(
         found = FoundPath(summary=summary, reachable=False, waypoints=[], length=0, blockers=[blocker])
         return PathAnswer(found, [origin], goal.point)
     found = described(planner, who, route := planner.plan(stance, goal), goal)
+    if (doors := doors_met(planner)) and character.components.character_controller:
+        without = Planner(game, character, can, hazards, [*absent, *doors], pace)
+        direct = without.plan(stance, goal)
+        if direct.is_open and (not route.is_open or direct.effort < route.effort - _WORTH_A_PUSH):
+            through = described(without, who, direct, goal)
+            stretches = crossings(planner, [stance.position, *(at for _, at in without.track(direct.nodes))], doors)
+            names = {key: f'"{path_of(scene, scene.objects[key])}"' for key in stretches}
+            if stuck := next(
+                (key for key, it in stretches.items() if not pushes_through(planner, character, it)), None
+            ):
+                _tell_of_stuck_door(found, scene.subtree(scene.objects[stuck]))
+            else:
+                found, route = through, direct
+                found.summary += f" It pushes {listing([*names.values()])} open." if names else ""
     if goal.item and not scene.is_active(goal.item):
         found.notes = [*(found.notes or ()), f"{name_of(game, goal)} is not active. This is the way to where it is."]
     track = [stance.position, *(at for node in route.nodes[1:] for at in node.track or [node.stance.position])]
     return PathAnswer(found, [(x, y - can.half + _OFF_THE_FLOOR, z) for x, y, z in track], goal.point)
+
+
+def _tell_of_stuck_door(found: FoundPath, parts: list[SceneObject]) -> None:
+    ids = {part.id for part in parts}
+    for blocker in found.blockers or ():
+        if blocker.kind == "movable" and blocker.object and blocker.object.id in ids:
+            causes = "See its joint's `limits` and `stiffness`, its mass, and what it touches."
+            message = f'"{blocker.object.path}" is in the way, and did not open when it was walked into. {causes}'
+            found.summary = found.summary.replace(blocker.message, message)
+            blocker.kind, blocker.message = "wall", message
 
 
 def _character(scene: Scene, args: Wanted, start: SceneObject | Vector3 | None) -> SceneObject:
@@ -169,7 +196,9 @@ def _blocker(planner: Planner, obstacle: Obstacle, goal: Destination) -> Blocker
     name = f'"{reference.path}"' if reference else coordinates(goal.point)
     position = tidy(obstacle.before.stance.position, 2)
     message = _why(planner, obstacle, name)
-    if obstacle.kind in ("wall", "ledge"):
+    if obstacle.kind in ("wall", "ledge") and planner.is_held(item):
+        message = f"{name} is in the way, and its joint holds it against a push."
+    elif obstacle.kind in ("wall", "ledge"):
         message = (
             _buried(planner, obstacle, goal)
             or _too_narrow(planner, obstacle)

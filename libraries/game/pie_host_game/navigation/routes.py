@@ -19,6 +19,7 @@ from pie_host_game.navigation.pathfinding import Search, finished, straightened
 from pie_host_game.navigation.regions import Part, Region, part_of, parts_under
 from pie_host_game.navigation.route_search import Node, RouteSearch
 from pie_host_game.physics.placement import placement_of
+from pie_host_game.physics.plans import owner_of
 from pie_host_game.physics.shapes import capsule
 from pie_host_world.box_tree import Pace, unhurried
 from pie_host_world.component_index import in_use
@@ -27,6 +28,7 @@ from pie_host_world.scene import Scene, SceneObject
 
 _MAX_SUSPECT_ROUNDS = 4
 _ON_THE_LINE = 0.03
+_METRES_FOR_A_LEAP = 2.0
 
 
 @dataclass
@@ -52,6 +54,12 @@ class Route:
     @property
     def is_open(self) -> bool:
         return not (self.obstacles or self.gave_up)
+
+    @property
+    def effort(self) -> float:
+        """In metres of walking."""
+        length = sum(math.dist(a.stance.position, b.stance.position) for a, b in pairwise(self.nodes))
+        return length + _METRES_FOR_A_LEAP * sum(bool(node.leap) for node in self.nodes)
 
 
 class Planner:
@@ -185,7 +193,14 @@ class Planner:
         return None
 
     def _is_movable(self, collider: int) -> bool:
-        return self.physics.owners[collider].body.plan.kind in ("dynamic", "character")
+        body = self.physics.owners[collider].body
+        return body.plan.kind == "character" or (
+            body.plan.kind == "dynamic" and not self.physics.joints.is_firm(body.id)
+        )
+
+    def is_held(self, item: SceneObject | None) -> bool:
+        """It is, or is a part of, a door that its joint keeps from being pushed."""
+        return bool(item and self.physics.joints.is_firm(owner_of(self.game.poses.scene, item)))
 
     def _met_on(self, nodes: list[Node], suspects: dict[int, Unseen | None]) -> list[Obstacle]:
         found: dict[str, Obstacle] = {}

@@ -28,6 +28,7 @@ _STUCK_FRAMES = 20
 _RETRY_FRAMES = 12
 _LONG_WAIT_FRAMES = 45
 _WAIT_FOR_WHAT_MOVES = 1200
+_WAIT_AT_A_LOCKED_DOOR = 90
 _FRAMES_FOR_EVENTS = 2
 """After it arrives, physics and the mods get these to notice."""
 _MAX_FALLING_FRAMES = 600
@@ -207,7 +208,9 @@ class Walker:
                 yield Intent()
             elif found and not (route.gave_up and math.dist(began_at, self._position) > 1):
                 is_changing, waiting_since = self._is_anything_moving(), waiting_since or self._frame
-                patience = self._wait if self._wait is not None else _WAIT_FOR_WHAT_MOVES if is_changing else 0
+                is_locked = any(planner.is_held(each.item) for each in route.obstacles)
+                usual = _WAIT_FOR_WHAT_MOVES if is_changing else _WAIT_AT_A_LOCKED_DOOR if is_locked else 0
+                patience = usual if self._wait is None else self._wait
                 if is_changing == was_changing and self._frame - waiting_since >= patience:
                     raise PieError(NO_WAY, found.summary)
                 yield from self._wait_for_a_change(blocked_at, max(_LONG_WAIT_FRAMES, planner.mover.frames // 200))
@@ -245,7 +248,9 @@ class Walker:
         return any(
             not each.body.is_fixed and each.body.id != self.character
             for each in physics.owners.values()
-            if each.id in avoided or not (each.trigger or each.body.plan.kind in ("dynamic", "character"))
+            if each.id in avoided
+            or physics.joints.is_driven(each.body.id)
+            or not (each.trigger or each.body.plan.kind in ("dynamic", "character"))
         )
 
     def _follow(self, route: Route) -> Steps:

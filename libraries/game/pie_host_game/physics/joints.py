@@ -17,6 +17,8 @@ from pie_host_world.scene import SceneObject
 
 _SPRING_STIFFNESS, _SPRING_DAMPING = 100.0, 1.0
 _MOTOR_FORCE_FOR_A_KILOGRAM = 1000.0
+_FIRM_FORCE = 1000.0
+"""A motor with this much is not pushed aside by a character at a walk."""
 _WORLD = Placement(STILL, UNTURNED, (1.0, 1.0, 1.0))
 
 
@@ -88,6 +90,30 @@ class Joints:
                 self._to_join.add(key)
                 self.is_behind = True
 
+    def is_firm(self, root: str) -> bool:
+        """A lock, a motor or a fixed joint holds this body to what is not dynamic, so that no push moves it."""
+        firm, seen = [root], {root}
+        for each in firm:
+            for link in filter(lambda it: _is_firm(it.values, self._mass(it)), self._holding(each)):
+                if not all(isinstance(self._bodies.get(end or ""), DynamicBody) for end in link.roots):
+                    return True
+                firm += (new := [end for end in link.roots if end and end not in seen])
+                seen.update(new)
+        return False
+
+    def hangs_loose(self, root: str) -> bool:
+        return bool(self._holding(root)) and not self.is_firm(root)
+
+    def is_driven(self, root: str) -> bool:
+        return any(link.values.motor_speed for link in self._holding(root))
+
+    def _holding(self, root: str) -> list[_Link]:
+        links = map(self._links.__getitem__, self.dependents.get(root, ()))
+        return [link for link in links if link.held and root in link.roots]
+
+    def _mass(self, link: _Link) -> float:
+        return sum(body.mass for root in link.roots if isinstance(body := self._bodies.get(root or ""), DynamicBody))
+
     def _in_order(self, keys: Iterable[str]) -> list[str]:
         objects = self._context.poses.scene.objects
         return sorted(keys, key=lambda key: (objects[key].order if key in objects else -1, key))
@@ -130,17 +156,17 @@ class Joints:
     def _join(self, key: str, link: _Link) -> None:
         context, scene = self._context, self._context.poses.scene
         bodies = [self._bodies.get(root) for root in link.roots if root]
-        masses = [body.mass for body in bodies if isinstance(body, DynamicBody)]
-        if all(bodies) and not masses:
+        mass = self._mass(link)
+        if all(bodies) and not mass:
             self._report(scene.objects[key], "neither of its ends can move. Give it a dynamic rigidBody")
-        if not (all(bodies) and masses) or (link.other and not scene.is_active(link.other)):
+        if not (all(bodies) and mass) or (link.other and not scene.is_active(link.other)):
             self._release(key, link)
             return
         if link.held:
             context.world.remove_joint(key)
         link.held = link.held or self._take_hold(scene.objects[key], link)
         if link.held:
-            context.world.add_joint(key, *link.roots, _plan_of(link.values, link.held, sum(masses)))
+            context.world.add_joint(key, *link.roots, _plan_of(link.values, link.held, mass))
 
     def _take_hold(self, item: SceneObject, link: _Link) -> _Held | None:
         """As the two objects now stand."""
@@ -173,6 +199,15 @@ def _identity(link: _Link) -> object:
     return link.roots, link.other and link.other.id, joint.type, joint.anchor, joint.axis, joint.connected_anchor
 
 
+def _motor_force(joint: Joint, mass: float) -> float:
+    return joint.motor_force or _MOTOR_FORCE_FOR_A_KILOGRAM * mass
+
+
+def _is_firm(joint: Joint, mass: float) -> bool:
+    is_locked = joint.type == "fixed" or bool(joint.limits and joint.limits[0] == joint.limits[1])
+    return is_locked or (joint.motor_speed is not None and _motor_force(joint, mass) >= _FIRM_FORCE)
+
+
 def _plan_of(joint: Joint, held: _Held, mass: float) -> JointPlan:
     unit, drive = 1 / DEGREES if joint.type == "hinge" else 1.0, None
     if joint.type == "spring":
@@ -180,7 +215,7 @@ def _plan_of(joint: Joint, held: _Held, mass: float) -> JointPlan:
         damping = _SPRING_DAMPING if joint.damping is None else joint.damping
         drive = Drive(held.span if joint.length is None else joint.length, stiffness, damping)
     elif joint.motor_speed is not None:
-        drive = Drive(speed=unit * joint.motor_speed, max_force=joint.motor_force or _MOTOR_FORCE_FOR_A_KILOGRAM * mass)
+        drive = Drive(speed=unit * joint.motor_speed, max_force=_motor_force(joint, mass))
     elif joint.stiffness or joint.damping:
         drive = Drive(unit * joint.target, joint.stiffness or 0, joint.damping or 0)
     limits = (unit * joint.limits[0], unit * joint.limits[1]) if joint.limits else None

@@ -39,7 +39,7 @@ class Physics:
         self.contacts = ContactTracker(self._context)
         self._gravity: Vector3 | None = None
         self._bodies: dict[str, Body] = {}
-        self._joints = Joints(self._context, self._bodies, notify)
+        self.joints = Joints(self._context, self._bodies, notify)
         self._characters: dict[str, CharacterBody] = {}
         self._driven: dict[str, KinematicBody] = {}
         """The kinematic bodies that have a velocity."""
@@ -78,14 +78,14 @@ class Physics:
         for key in ids:
             self._to_plan.update(self._dependents.get(key, ()))
             if key not in scene.objects:
-                self._joints.edited(key, None)
+                self.joints.edited(key, None)
             elif key not in seen:
                 branch = scene.subtree(scene.objects[key])
                 seen.update(item.id for item in branch)
                 self._to_plan.update(owner_of(scene, item) for item in branch)
                 self._to_plan.update(item.id for item in branch if item.id in self._plans)
                 for item in branch:
-                    self._joints.edited(item.id, item)
+                    self.joints.edited(item.id, item)
 
     def step(self, frame: int, controls: Controls, gravity: Vector3) -> list[WorldEvent]:
         context = self._context
@@ -139,10 +139,10 @@ class Physics:
 
     def catch_up(self) -> None:
         """Take in what others have done to the scene."""
-        if not (self._to_follow or self._to_plan or self._to_refit or self._joints.is_behind):
+        if not (self._to_follow or self._to_plan or self._to_refit or self.joints.is_behind):
             return
-        if self._joints.is_behind:
-            self._to_plan |= self._joints.plan()
+        if self.joints.is_behind:
+            self._to_plan |= self.joints.plan()
         replanned, refitted = self._to_plan, self._to_plan | self._to_refit
         keys, poses = self._to_follow | refitted, self._context.poses
         self._to_plan, self._to_refit, self._to_follow = set(), set(), set()
@@ -169,8 +169,8 @@ class Physics:
                     self._driven[key] = body
                 else:
                     self._driven.pop(key, None)
-        if self._joints.is_behind:
-            self._joints.join()
+        if self.joints.is_behind:
+            self.joints.join()
 
     def _replan(self, key: str) -> None:
         scene = self._context.poses.scene
@@ -181,7 +181,7 @@ class Physics:
                     self._carriers.remove(each)
                 elif not self._dependents[each]:
                     del self._dependents[each]
-        is_jointed = key in self._joints.dependents
+        is_jointed = key in self.joints.dependents
         plan = plan_for(scene, scene.objects[key], is_jointed=is_jointed) if key in scene.objects else None
         if body := self._bodies.get(key):
             if plan and plan.kind == body.plan.kind:
@@ -201,7 +201,7 @@ class Physics:
             self._dynamic[key] = body
         elif isinstance(body, CharacterBody):
             self._characters[key] = body
-        self._joints.body_changes(key)
+        self.joints.body_changes(key)
         return body
 
     def _remove(self, body: Body) -> None:
@@ -212,7 +212,7 @@ class Physics:
         self._dynamic.pop(body.id, None)
         self._awake.discard(body.id)
         self._asleep.discard(body.id)
-        self._joints.body_changes(body.id)
+        self.joints.body_changes(body.id)
         body.remove()
 
     def _leave_out(self, body: Body) -> None:
