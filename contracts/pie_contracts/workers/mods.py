@@ -82,8 +82,8 @@ class ModFailed(Model):
 
     @property
     def sentence(self) -> str:
-        where = f'its {self.phase} phase, in the level "{self.level}"'
-        return f'The mod "{self.name}" failed in {where}: {self.error.message}'
+        when = "" if self.phase == "call" else f" in its {self.phase} phase,"  # A call may come from any hook.
+        return f'The mod "{self.name}" failed{when} in the level "{self.level}": {self.error.message}'
 
 
 class ModInfo(Model):

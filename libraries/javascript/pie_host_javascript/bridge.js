@@ -70,7 +70,8 @@
   function describe(error) {
     const place = placeOf(error);
     const text = (error?.fromHost ? error.message : shown(error)).slice(0, 4000).toWellFormed();
-    const message = place ? `${text} (${place[1]}, line ${place[2]})` : text;
+    const end = error?.fromHost && text.includes("\n") ? text.indexOf("\n") : text.length; // A list of fields may follow.
+    const message = place ? `${text.slice(0, end)} (${place[1]}, line ${place[2]})${text.slice(end)}` : text;
     return { code: error?.fromHost ? String(error.code) : "SCRIPT_ERROR", message };
   }
 

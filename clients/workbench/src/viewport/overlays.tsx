@@ -68,7 +68,7 @@ export function ModFailures() {
       <div>
         {failures.map(({ name, phase, frame, error }, at) => (
           <div key={at}>
-            <h3>{`The mod "${name}" failed in its ${phase} phase, at frame ${frame}${when}`}</h3>
+            <h3>{`The mod "${name}" failed${phase === "call" ? "" : ` in its ${phase} phase,`} at frame ${frame}${when}`}</h3>
             <pre>{error.message}</pre>
           </div>
         ))}

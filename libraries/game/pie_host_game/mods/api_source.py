@@ -17,6 +17,7 @@ _API_FILES = (
     "hooks.js",
     "poses.js",
     "vectors.js",
+    "assignments.js",
     "handles.js",
     "clips.js",
     "sensing.js",

@@ -9,7 +9,7 @@ from pie_contracts.workers.playtest import PAUSED_MINUTES, PlaytestFailure, Play
 from pie_contracts.world.play import GameRevision
 
 _MAX_LOGS_SHOWN = 40
-_PLACE = re.compile(r".* \((.+), line (\d+)\)$", re.DOTALL)
+_PLACE = re.compile(r"(?s:.*) \((.+), line (\d+)\)$", re.MULTILINE)
 
 
 @dataclass

@@ -29,13 +29,16 @@ const HELD = new Proxy(Object.create(Array.prototype), {
 const heldKeys = (keys) => Object.freeze(Object.setPrototypeOf(keys, HELD));
 let held = heldKeys([]);
 
-function ask(request, use, onFailure) {
+/** `judge` gives the error that a failure comes to, or null to pass over it. */
+function ask(request, use, onFailure, judge) {
   const given = request.arguments;
   if (typeof request.name !== "string" || typeof given !== "object" || !given || Array.isArray(given)) {
     throw new TypeError('Give the arguments as an object, as in api.call("scene_query", { tag: "coin" }).');
   }
-  const logged = (error) => {
+  const logged = (failure) => {
     onFailure?.();
+    const error = judge ? judge(failure) : failure;
+    if (!error) return;
     __pie.log(`${request.name} failed: ${__pie.describe(error).message}`);
     throw error;
   };
@@ -71,11 +74,13 @@ const api = {
     });
   },
   spawn: (fields = {}) => one("scene_object_edit", { ...checkFields(fields, 'api.spawn({ prefab: "Coin" })'), action: "create" }),
-  call: (name, given = {}) =>
-    ask({ name, arguments: given }, (result) => {
+  call(name, given = {}) {
+    if (name === "scene_object_edit") assignments.clear(); // Sent again, they could undo it.
+    return ask({ name, arguments: given }, (result) => {
       if (name === "scene_object_edit") result.objects.forEach(Handle.describe);
       return result;
-    }),
+    });
+  },
   ...SENSING,
   ...SOUND,
   registerAction(action) {
@@ -202,6 +207,7 @@ for (const [name, handler] of Object.entries(HANDLERS)) {
 __pie.onUnhandled((error, phase = "call") => fail(phase, error));
 __pie.beforeDrain(() => {
   controls.send();
+  if (assignments.size) assignments.clear();
   if (acted.length) __pie.notify("acted", acted.splice(0));
   return inFrames ? packUnsent() : 0;
 });

@@ -243,7 +243,7 @@ class Handle {
       const fields = field === undefined ? (copied(component) ?? null) : { [field]: component[field] ?? null };
       if (field === undefined) this.#merge(name, fields);
       this.#noteBody();
-      this.#send({ components: { [name]: fields } });
+      this.#send({ components: { [name]: fields } }, undefined, name !== "data" && fields ? name : undefined);
     };
     return observed(this.#components, changed, checkMissing);
   }
@@ -268,11 +268,15 @@ class Handle {
     this.#noteBody();
   }
 
-  #send(fields, onAnswer) {
+  #send(fields, onAnswer, assignedComponent) {
     if (this.destroyed) throw new Error(`"${this.#name}" has been destroyed, so it cannot be changed. Test \`destroyed\` first.`);
     const request = { name: "scene_object_edit", arguments: { ...fields, action: "update", target: this.#id } };
+    if (assignments.has(this.#id) && isPlain(fields.components)) {
+      request.arguments.components = withAssignments(this.#id, fields.components, this.#components);
+    }
+    const judge = assignedComponent && noteAssignment(this.#id, assignedComponent, fields.components[assignedComponent]).judge();
     const described = ({ objects }) => void (this.#unansweredEdits--, onAnswer?.(objects), objects.forEach(Handle.describe));
-    const answer = ask(request, described, () => this.#unansweredEdits--);
+    const answer = ask(request, described, () => this.#unansweredEdits--, judge);
     this.#unansweredEdits++;
     return answer;
   }

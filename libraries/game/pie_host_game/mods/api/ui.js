@@ -14,7 +14,7 @@ for (const [member, holder] of Object.entries({ value: "bar", max: "bar", disabl
         throw new TypeError(`The \`${member}\` of "${this.name}" cannot be ${String(given)}. Give a number.`);
       }
       const value = holder === "bar" ? given : Boolean(given);
-      if (value !== Handle.fieldsOf(this, holder)[member]) this.edit({ components: { [holder]: { [member]: value } } });
+      this.components[holder][member] = value;
     },
   });
 }
