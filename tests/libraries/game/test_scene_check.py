@@ -51,6 +51,11 @@ def test_the_example_has_no_fault():
     assert not faults(*decode_level(EXAMPLE.read_bytes(), EXAMPLE).objects.values())
 
 
+def grouped(one, other):
+    parts = block(one, (0, 0.5, 0), (1, 1, 1), parent="All"), block(other, (0.5, 1, 0), (1, 2, 1), parent="All")
+    return [thing("All", (5, 0, 0), None), *parts]
+
+
 WALL = {"name": "It", "position": (0, 1.5, -20), "scale": (8, 3, 0.5), "collider": {}}
 POST = {"name": "It", "position": (0, 0.5, -20)}
 
@@ -81,6 +86,12 @@ def test_an_invisible_wall_comes_first(fields, cause):
         ([block("A", (5, 0.5, 0), (1, 1, 1)), block("B", (5.5, 1, 0), (1, 2, 1))], [("intersects", "A")]),
         ([block("A", (5, 0.5, 0), (1, 1, 1)), block("B", (5, 0.5, 0), (1, 1, 1))], [("intersects", "B")]),
         ([block("A", (5, 0.5, 0), (1, 1, 1)), block("B", (6, 0.5, 0), (1, 1, 1))], []),
+        ([block("Pillar", (5, 3, 0), (1, 6, 1)), block("Plinth", (5, 0.3, 0), (1.5, 0.6, 1.5))], []),
+        ([block("Pillar", (5, 3, 0), (1, 6, 1)), block("Crate", (5.5, 0.5, 0), (1, 1, 1))], [("intersects", "Crate")]),
+        ([block("Tomb", (5, 1, 0), (3, 2, 3)), thing("Gable", (5, 2.2, 0), scale=(2, 1, 2))], []),
+        ([block("Tomb", (5, 1, 0), (3, 2, 3)), thing("Niche", (6.5, 1, 0), scale=(0.1, 1.5, 0.6))], []),
+        (grouped("Seat", "Back"), []),
+        (grouped("Crate1", "Crate2"), [("intersects", "Crate1")]),
         ([block("Hut", (5, 1, 0), (2, 2, 2)), trigger("Coin", (5, 1, 0))], [("intersects", "Coin")]),
         ([block("Pillar", (0.3, 2, 0), (1, 4, 1))], [("intersects", "Player")]),
         ([thing("Platform", (5, 2, 0), scale=(3, 0.3, 3))], [("notSolid", "Platform")]),

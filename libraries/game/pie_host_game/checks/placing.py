@@ -10,6 +10,7 @@ from pie_contracts.world.checks import Severity
 from pie_host_game.checks.faults import Fault, stem
 from pie_host_game.checks.survey import Survey, Volume
 from pie_host_game.physics.plans import moving_kind
+from pie_host_world.prefabs.instances import root_of
 from pie_host_world.scene import SceneObject
 
 _TOUCH = 0.04
@@ -21,6 +22,8 @@ _MUCH = 0.15
 _HALF_SUNK = 0.4
 _SPREAD = (-0.8, -0.4, 0.0, 0.4, 0.8)
 _FLOOR_TIMES = 2.5
+_THIN = 0.1
+"""Of its length, the thickness of a panel or a strip."""
 
 
 class Contacts:
@@ -162,6 +165,26 @@ def _are_one_thing(survey: Survey, one: SceneObject, other: SceneObject) -> bool
     return bool(body or one.id in above[1] or other.id in above[0] or are_parts)
 
 
+def _are_of_one_instance(survey: Survey, one: SceneObject, other: SceneObject) -> bool:
+    return (root := root_of(survey.scene, one)) is not None and root is root_of(survey.scene, other)
+
+
+def _is_composed(survey: Survey, small: Volume, large: Volume) -> bool:
+    """Two things that stand still, and look built into each other. Two of a kind, as in a group of crates, do not."""
+    item, other = small.item, large.item
+    if survey.body_of(item) or survey.body_of(other):
+        return False
+    if _are_of_one_instance(survey, item, other):
+        return True
+    if stem(item) == stem(other):
+        return False
+    is_trim = not survey.solid(item) and min(small.size) < _THIN * max(small.size)
+    is_centred = all(abs(small.center[axis] - large.center[axis]) < _TOUCH for axis in (0, 2))
+    is_collar = all(small.size[axis] > large.size[axis] + _TOUCH for axis in (0, 2))
+    is_cap = small.center[1] >= large.extent[4] - _TOUCH
+    return bool(item.parent and item.parent == other.parent) or is_trim or (is_centred and (is_collar or is_cap))
+
+
 def _stuck(survey: Survey, mover: Volume, other: Volume) -> Fault | None:
     """A body that starts inside something solid."""
     body, own, solid = survey.body_of(mover.item), survey.solid(mover.item), survey.solid(other.item)
@@ -198,14 +221,16 @@ def _inside(survey: Survey, small: Volume, large: Volume, part: float) -> Fault 
         if not small.is_level or not _HALF_SUNK * small.height < sunk < small.height or small.height < small.width / 3:
             return None  # A ramp, a rug or a pillar under it.
         message, fix = f"{names[0]} is sunk {sunk:.2f} m into {names[1]}.", f"Raise it by {sunk:.3g} m."
-        severity = "note" if small.placed.shape.kind == "sphere" and not survey.is_pickup(item) else "warning"
+        may_be_meant = small.placed.shape.kind == "sphere" or _are_of_one_instance(survey, item, other)
+        severity = "note" if may_be_meant and not survey.is_pickup(item) else "warning"
     elif is_floor or (part := min(part, _sampled_part_inside(small, large))) < _MUCH:
         return None
     else:
         message = f"{names[0]} intersects {names[1]}: about {part:.0%} of it is inside."
         fix = "Move them apart, unless they are parts of one thing."
         is_alike = stem(item) == stem(other) or item.components.mesh == other.components.mesh
-        if small.is_level and large.is_level and (are_solid or is_alike or survey.is_pickup(item)):
+        is_suspect = survey.is_pickup(item) or ((are_solid or is_alike) and not _is_composed(survey, small, large))
+        if small.is_level and large.is_level and is_suspect:
             severity = "warning"
     likeness = fix[:8], severity == "warning" and (stem(item), stem(other))
     return Fault("intersects", severity, (item, other), message, fix, likeness, small.center, part)
