@@ -2,7 +2,7 @@
 
 import pytest
 
-from libraries.game.course_parts import GOAL, LAVA, corridor, doorway, two_platforms
+from libraries.game.course_parts import GOAL, LAVA, corridor, doorway, gate, two_platforms
 from libraries.game.game_driver import Driver, player, thing
 from libraries.game.plain_host import PlainGame, compiled
 from libraries.game.random_courses import block, path_in, trigger
@@ -143,3 +143,17 @@ def test_it_pushes_a_light_crate_out_of_its_way(tmp_path, script):
     things = [*corridor(*doorway(1.5), crate)[:2], trigger("Goal", (-1.5, 1, -9)), *doorway(1.5), crate]
     assert path_in(things, to="Goal").blockers[0].kind == "movable"
     assert played(tmp_path, script, things, "Goal").error is None
+
+
+def test_it_waits_for_a_locked_door_that_opens_when_it_comes_near(tmp_path, script):
+    mod = """let gate; async function game_init(api) { gate = await api.find("Gate"); }
+        function game_onTrigger() { Object.assign(gate.components.joint, { limits: [0, 90], motorSpeed: 30 }); }"""
+    things = corridor(*doorway(2.2), gate(limits=(0, 0)), trigger("Mat", (0, 1, -3), (4, 1, 1)))
+    assert played(tmp_path, script, things, "Goal", mod=mod).result["touched"] == ["Mat", "Goal"]
+
+
+def test_a_failure_leaves_out_the_keys_that_a_walk_pressed(tmp_path):
+    code = 'export async function run(ctx) { await ctx.walkTo("Goal"); await ctx.tap("space"); ctx.assert(false); }'
+    outcome = played(tmp_path, compiled(code, "module"), two_platforms(3))
+    keys = [line.partition(": ")[2] for line in outcome.last_events if "key" in line]
+    assert keys[0] == 'key "space" down' and len(keys) <= 2

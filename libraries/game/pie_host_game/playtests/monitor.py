@@ -103,7 +103,7 @@ class PlaytestMonitor:
         work = self._failing_the_script(lambda: self._watch(clock)), self._failing_the_script(self._move_clock)
         stack.enter_context(self._running.tasks.beside(*work))
 
-    async def finish(self) -> None:
+    async def finish(self, is_untold: Callable[[WorldEvent], bool]) -> None:
         """Make the final checks. The script still has its turn, so the world is as the script left it."""
         task, frame = self._script, self._running.frames.clock.frame
         self._report.paused = task.error is self._pause
@@ -124,7 +124,7 @@ class PlaytestMonitor:
         if task.error or self._report.paused:
             self._events += self._clock.schedule.events  # A mod's failure leaves nobody a turn to hear of them.
             game, sounds = self._running.game, list(self._running.sounds.events)[-_MAX_TOLD_SOUNDS:]
-            events = _in_order(self._events, sounds)
+            events = _in_order((each for each in self._events if not is_untold(each)), sounds)
             self._report.last_events, self._report.contacts = last_events(game, events), contacts(game)
         if task.error and await self._try_picture(frame, of_failure=True):
             await self._try_filmstrip(frame)

@@ -36,7 +36,8 @@ async def run_playtest(running: RunningGame, request: PlayScript, call: ToolCall
     )
     monitor = PlaytestMonitor(running, request, script, caller, outcome)
     script.handlers, script.controls = monitor.handlers, ControlsLink(running)
-    script.handlers |= Walks(running, monitor.handlers).handlers
+    walks = Walks(running, monitor.handlers)
+    script.handlers |= walks.handlers
     script.preludes += (_GAME,)
     with contextlib.ExitStack() as stack:
         await monitor.begin(stack)
@@ -47,7 +48,7 @@ async def run_playtest(running: RunningGame, request: PlayScript, call: ToolCall
         except PieError as refusal:
             script.fail(refusal)
         running.frames.check_running()  # Its end says nothing about the game.
-        await monitor.finish()
+        await monitor.finish(walks.has_caused)
         if script.error and running.game.paused:
             outcome.warnings.append("A mod had paused the game with api.pause(), so nothing moved and no timer ran.")
         if request.pause_at is not None and (outcome.paused or script.error):

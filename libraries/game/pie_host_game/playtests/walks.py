@@ -10,6 +10,7 @@ from pie_contracts import ErrorCode, JsonObject, PieError
 from pie_contracts.errors import explain
 from pie_contracts.world.checks import PathOptions, Target
 from pie_contracts.world.components import Coordinates
+from pie_contracts.world.frames import WorldEvent
 from pie_host_game.input.controls import turned_left
 from pie_host_game.running import RunningGame
 from pie_host_game.scripts.ctx_handlers import Handler
@@ -18,7 +19,8 @@ from pie_host_world.names import resolve
 if TYPE_CHECKING:  # A playtest that does not walk loads none of it.
     from pie_host_game.navigation.walker import Walker
 
-_LET_GO = {"up": ["w", "a", "s", "d", "up", "down", "left", "right", "space"], "gamepad": {"leftStick": [0, 0]}}
+_KEYS = ["w", "a", "s", "d", "up", "down", "left", "right", "space"]
+_LET_GO = {"up": _KEYS, "gamepad": {"leftStick": [0, 0]}}
 
 
 class WalkTo(PathOptions):
@@ -47,6 +49,13 @@ class Walks:
         self._number = self._began = 0
         self._walker: Walker | None = None
         self._pressed: JsonObject | None = None
+        self._frames: set[int] = set()
+        """Those in which a walk's input arrived, but for its letting go."""
+
+    def has_caused(self, event: WorldEvent) -> bool:
+        """Whether it is of a key that a walk pressed or let go."""
+        frames = (event.frame,) if event.started else (event.frame, event.frame - 1)
+        return event.key in _KEYS and not self._frames.isdisjoint(frames)
 
     @property
     def handlers(self) -> dict[str, Handler]:
@@ -91,6 +100,7 @@ class Walks:
         if not (walker and intent):
             frames = self._running.frames.clock.frame - self._began
             return {"input": _LET_GO, "arrived": {"frames": frames, "jumps": walker.jumps if walker else 0}}
+        self._frames.add(self._running.frames.clock.frame + 1)
         right, back = turned_left(intent.way, -game.controls.heading_of(walker.character))
         most = max(math.hypot(right, back), 1)
         stick = {"leftStick": [max(-1, min(1, each / most)) for each in (right, back)]}
