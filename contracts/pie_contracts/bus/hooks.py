@@ -62,6 +62,7 @@ class SearchAnswer(Model):
     """The answer of a `search` hook."""
 
     notes: list[str] = Field(default_factory=list, description="What a model that searches for this should know.")
+    exact: bool = Field(default=False, description="The query is the very name of what they tell of: list no tools.")
 
 
 class CheckAnswer(Model):

@@ -307,8 +307,14 @@ class SavePrefab(InLevel):
 
     target: str = Field(min_length=1, description=_TARGET)
     name: FileName | None = Field(
-        default=None, description="The prefab's name. By default, the object's, without an instance's number."
+        default=None, description="The prefab's name. By default an instance's own prefab, or else the object's name."
     )
+
+
+class DeletePrefab(InLevel):
+    """The arguments of `scene_prefab_delete`."""
+
+    name: FileName = Field(description="The prefab's name, as scene_list has it.")
 
 
 class OpenLevel(Arguments):
@@ -459,6 +465,14 @@ class SavedPrefab(SceneResult):
     path: str
     object_count: int
     updated_instances: int = Field(default=0, description="In all levels, besides the object that was saved.")
+
+
+class DeletedPrefab(SceneResult):
+    """The result of `scene_prefab_delete`."""
+
+    prefab: str
+    path: str
+    unlinked_instances: int = Field(description="In all levels.")
 
 
 class OpenedLevel(SceneResult):

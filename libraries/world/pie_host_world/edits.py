@@ -15,7 +15,7 @@ from pie_host_world.names import free_name, resolve
 from pie_host_world.placement.placing import Placer, with_anchors_resolved
 from pie_host_world.placement.scattering import scattered
 from pie_host_world.prefabs.following import follow
-from pie_host_world.prefabs.instances import note_move, root_of, roots_over, taken_out, unlinked
+from pie_host_world.prefabs.instances import note_move, root_of, taken_out, unlink
 from pie_host_world.queries import read_back
 from pie_host_world.references import ReferenceBinder, UnboundReference, with_names_bound
 from pie_host_world.scene import (
@@ -191,8 +191,7 @@ def _unlink(scene: Scene, target: SceneObject) -> _Done:
     root, name = _instance_of(scene, target)
     if root.id != target.id:
         raise invalid_edit(f'"{target.name}" is a part of the instance "{root.name}" ({root.id}). Unlink that.')
-    still_in = roots_over(scene, root.parent).keys() - {name}
-    scene.put({item.id: item for item in unlinked(scene.subtree(root), still_in)})
+    unlink(scene, root)
     return _Done([root.id], f'Unlinked "{root.name}", which no longer follows the prefab "{name}".')
 
 

@@ -18,13 +18,13 @@ _COMPONENTS = {
     "characterController": r"character[ _]?controllers?",
     "animator": r"animat\w+|anims?|clips?|keyframes?|skelet\w+|rigg\w+",
     "morph": r"morph\w*|blend ?shapes?|shape ?keys?",
-    "text": r"^text$|text component|screen text|hud|labels?",
+    "text": r"text component|screen text|hud|labels?",
     "button": r"buttons?|menus?|gui|ui",
     "bar": r"bars?|health ?bars?|progress|meters?|gui|ui|hud",
-    "image": r"^images?$|image component|panels?|backdrops?|icons?|logos?|crosshairs?|menus?|gui|ui",
+    "image": r"^images$|image component|panels?|backdrops?|icons?|logos?|crosshairs?|menus?|gui|ui",
     "audio": r"sounds?|audio|music\w*|sfx|songs?",
     "joint": r"joints?|hinges?|ragdolls?|springs?|pendulums?|motors?",
-    "data": r"^data$|data component",
+    "data": r"data component",
 }
 _ALL_COMPONENTS = r"^components?( (schema|field)s?)?$"
 
@@ -48,6 +48,11 @@ _UNSUPPORTED = {
 }
 _MAX_COMPONENTS = 3
 _PLACING = r"scatter\w*|align\w*|place(ment)?|on top|beside|next to|snap\w*|stack\w*|fit|resiz\w+|distribut\w+"
+
+
+def exact_note(query: str) -> str | None:
+    """For the name of a component, and nothing else."""
+    return next((guide_to(name) for name in _COMPONENTS if name.casefold() == query.strip().casefold()), None)
 
 
 def component_notes(query: str) -> list[str]:

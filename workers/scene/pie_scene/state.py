@@ -84,7 +84,7 @@ class WorkerState:
         call: Call,
         path: Path,
         shown: str,
-        data: bytes,
+        data: bytes | None,
         result: Model | None,
         *,
         is_json: bool = False,
@@ -92,11 +92,12 @@ class WorkerState:
     ) -> None:
         """For a caller that holds the writer's lock. JSON keeps the encoding of the file that it replaces.
 
+        With no `data`, the file is deleted.
         `lines` are the effect and the inverse of what the call does to levels, which is journaled with the write.
         """
         with writing(path):
             before = await trio.to_thread.run_sync(replaced_contents, path, shown)
-        if is_json and before:
+        if is_json and before and data:
             data = await trio.to_thread.run_sync(partial(encode_like, is_json=True), before, data.decode(), shown)
         self._seen.check_output(call, path, before, data, shown)
         await self.file_writer.write(call, path, before, data, result, effect=lines[0], inverse=lines[1])

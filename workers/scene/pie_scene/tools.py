@@ -21,6 +21,8 @@ from pie_contracts.world.media import MediaVersions, WatchMedia
 from pie_contracts.world.placement import PLACING
 from pie_contracts.world.scene import (
     CastRay,
+    DeletedPrefab,
+    DeletePrefab,
     Edited,
     EditScene,
     Exported,
@@ -55,8 +57,8 @@ from pie_host_world.scene import LoadPrefab, ObjectChanges, Scene
 from pie_scene.assets.media import ProjectMedia
 from pie_scene.levels.file_checks import FileChecks
 from pie_scene.levels.level import Level
-from pie_scene.levels.prefab_updates import save_prefab
-from pie_scene.search_notes import component_notes, placement_notes, unsupported_notes
+from pie_scene.levels.prefab_updates import delete_prefab, save_prefab
+from pie_scene.search_notes import component_notes, exact_note, placement_notes, unsupported_notes
 from pie_scene.spatial_queries import query_shapes, run_query
 from pie_scene.state import WorkerState
 from pie_scene.undo import SceneUndoer
@@ -154,9 +156,14 @@ class SceneTools:
         """Save an object and all under it as a prefab. Saving over one updates its instances, in every level.
 
         scene_object_edit with `create` and `prefab` makes instances. Each keeps its place, its name and what was
-        changed on it. To change all, edit the original or one instance, and save that under this `name`.
+        changed on it. To change all, edit one instance and save it. scene_prefab_delete removes one.
         """
         return await save_prefab(self._state, args, call)
+
+    @tool(category=Category.ASSET_OPERATION, risk=Risk.MEDIUM, journaled=True, undoable=True, primary=False)
+    async def scene_prefab_delete(self, args: DeletePrefab, call: Call) -> DeletedPrefab:
+        """Delete a prefab, which removes its file. Its instances stay, in every level, as plain objects."""
+        return await delete_prefab(self._state, args, call)
 
     @tool(category=Category.SCENE_OPERATION, primary=False, opens_level=True)
     async def scene_open(self, args: OpenLevel, call: Call) -> OpenedLevel:
@@ -279,6 +286,8 @@ class SceneTools:
     @tool(kind="rpc", hook="search", depends_on=["scene_query"], read_only=True, summed=True, timeout=5)
     async def scene_search_notes(self, args: SearchRequest) -> SearchAnswer:
         """Give the fields of the components that a search names, and say what the built-in scene cannot do."""
+        if note := exact_note(args.query):
+            return SearchAnswer(notes=[note], exact=True)
         unsupported = [] if await self._state.engine_in(AUTHORED) else unsupported_notes(args.query)
         return SearchAnswer(notes=[*unsupported, *component_notes(args.query), *placement_notes(args.query)])
 

@@ -134,16 +134,18 @@ class SeenFiles:
         yield
         self._save(names[0], _View(digest=after, lines=[(1, END)] if whole else lines, reply=reply) if after else None)
 
-    def check_output(self, call: ServedCall, path: Path, before: bytes | None, after: bytes, name: str) -> None:
-        """For an export or a picture. A model's may replace an earlier one, or a file that it has looked at."""
+    def check_output(self, call: ServedCall, path: Path, before: bytes | None, after: bytes | None, name: str) -> None:
+        """For an export or a picture. A model's may replace or delete an earlier one, or a file that it has read."""
         if is_for_a_model(call) and before and before != after:
             digest = digest_of(before)
             names = [self._name(path, "output", digest), *self._names(call, path)]
             if not any((view := self._load(each)) and view.shows(digest) for each in names):
-                advice = "Give another path. To replace it all the same, call read_file on it first."
+                doing = "To delete it" if after is None else "Give another path. To replace it"
+                advice = f"{doing} all the same, call read_file on it first."
                 raise _refusal(name, "exists, and someone else made or changed it", advice)
-        digest = digest_of(after)
-        self._save(self._name(path, "output", digest), _View(digest=digest))
+        if after is not None:
+            digest = digest_of(after)
+            self._save(self._name(path, "output", digest), _View(digest=digest))
 
     def _names(self, call: ServedCall, path: Path) -> list[Path]:
         """Of the views that the call goes by, with its own first."""

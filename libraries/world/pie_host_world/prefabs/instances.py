@@ -96,6 +96,12 @@ def unlinked(subtree: list[SceneObject], still_in: Collection[str] = ()) -> list
     return taken_out([subtree[0].but(link=None), *subtree[1:]], still_in)
 
 
+def unlink(scene: Scene, root: SceneObject) -> None:
+    """Within a transaction: make an instance a plain copy."""
+    still_in = roots_over(scene, root.parent).keys() - {prefab_rooted_at(root) or ""}
+    scene.put({item.id: item for item in unlinked(scene.subtree(root), still_in)})
+
+
 def note_move(scene: Scene, key: str, old_parent: str | None) -> None:
     """Unlink the parts that have just left their instance with this object."""
     if before := roots_over(scene, old_parent):
