@@ -29,6 +29,8 @@ _JSON_TYPES: dict[type, set[str]] = {
 }
 _ANNOTATIONS = {"default", "description", "examples", "title"}
 _MAX_OPTION_CHARACTERS = 1000
+_OTHER_NAMES = {"click": "button"}
+"""First guesses at an argument that look nothing like its name."""
 _MAX_PROBLEMS = 5
 _TYPE_WORDS = {"array": "a list", "integer": "an integer", "object": "an object", "null": "null"}
 _Kind = jsonschema_rs.ValidationErrorKind
@@ -259,7 +261,8 @@ def _describe(error: jsonschema_rs.ValidationError, schema: JsonObject, root: st
     if isinstance(error.kind, _Kind.AdditionalProperties):
         known = list(value_at(schema, [*error.schema_path[:-1], "properties"]) or ())
         unknown = error.kind.unexpected[0][:100]
-        hint = did_you_mean(unknown, known) or (f" There are: {', '.join(known)}." if known else " It takes none.")
+        guess = f" Use `{meant}`." if (meant := _OTHER_NAMES.get(unknown)) in known else did_you_mean(unknown, known)
+        hint = guess or (f" There are: {', '.join(known)}." if known else " It takes none.")
         lead = f"{where}there" if where else "There"
         return f'{lead} is no argument "{unknown}".{hint}'
     if isinstance(error.kind, _Kind.Enum):

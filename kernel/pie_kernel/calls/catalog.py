@@ -89,10 +89,14 @@ class ToolCatalog:
         scored = [(_score(each, args.query, words), each) for each in tools if each.name not in _UNLISTED]
         scored.sort(key=lambda pair: (-pair[0], pair[1].primary))
         found = [each for score, each in scored if score or not args.query.strip()]
-        notes = await self._notes(args.query, call.stamp)
+        answers = await self._answers(args.query, call.stamp)
+        notes = [note for answer in answers for note in answer.notes]
         described = found[: args.limit]
         if found and found[0].name == args.query.strip():
-            described = found[:1]
+            described = found = found[:1]
+        elif any(answer.exact and answer.notes for answer in answers):
+            summary = "See the notes. To find tools, use more words."
+            return FoundTools(summary=summary, notes=notes, total=0, tools=[], others=[])
         elif notes:  # They are the answer, and a tool that has only one of the words is most likely none.
             described = [each for each in described if words <= _words(f"{each.name} {each.description}")]
         advice = " See the notes." if notes else "" if found else _NOTHING_FOUND
@@ -107,15 +111,15 @@ class ToolCatalog:
             others=[each.name for each in found if each not in described],
         )
 
-    async def _notes(self, query: str, stamp: Stamp) -> list[str]:
-        notes = []
+    async def _answers(self, query: str, stamp: Stamp) -> list[SearchAnswer]:
+        answers = []
         for name in self._policy.hooks_for("search", self._registry, stamp):
             asking = kernel_call(name, SearchRequest(query=query), stamp.model_copy(update={"origin": "person"}))
             try:
-                notes += SearchAnswer.model_validate(await self._path.run(asking)).notes
+                answers.append(SearchAnswer.model_validate(await self._path.run(asking)))
             except (PieError, ValidationError) as error:
                 log.warning("%s failed. %s", name, error)
-        return notes
+        return answers
 
     @tool(ns="host", timeout=0, rare_arguments=[])
     async def tool_call(self, args: CallTool) -> object:

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from pie_contracts import PieError
+
 pytestmark = pytest.mark.heavy
 
 SOLID = {"collider": {}}
@@ -82,3 +84,16 @@ async def test_a_sound_whose_file_has_gone_is_found(host):
     (host.project / sound).unlink()
     [found] = (await host.call("scene_check", {"kinds": ["missing"]}))["findings"]
     assert found["objects"][0]["name"] == "Goal" and sound in found["message"]
+
+
+@pytest.mark.parametrize(
+    ("query", "tools", "notes"), [("scene_path", ["scene_path"], 0), ("text", [], 1), ("rigidbody", [], 1)]
+)
+async def test_the_very_name_of_a_tool_or_a_component_finds_only_that(scene_host, query, tools, notes):
+    found = await scene_host.call("tool_search", {"query": query})
+    assert ([it["name"] for it in found["tools"]], found["others"], len(found.get("notes", []))) == (tools, [], notes)
+
+
+async def test_a_click_in_play_input_points_to_button(host):
+    with pytest.raises(PieError, match="Use `button`"):
+        await host.call("play_input", {"click": "Play"})

@@ -56,13 +56,12 @@ class MakerTools:
 
         path = _path("image", args, args.pattern or "icon")
         image = await trio.to_thread.run_sync(make_image, args, abandon_on_cancel=True)
-        use = (
-            "material.texture. The picture shows it tiled 2 by 2" if args.pattern else "image.path or material.texture"
-        )
+        use = "material.texture" if args.pattern else "image.path or material.texture"
         summary = f"Made {path}, {image.width}x{image.height}. Give that path as {use}."
+        caption = summary + " The picture shows it tiled 2 by 2." * bool(args.pattern)  # A script gets no picture.
         picture = Image(data=base64.b64encode(image.preview).decode(), mime_type="image/png")
         result = MadeTexture(
-            summary=summary, content=[Text(text=summary), picture], path=path, width=image.width, height=image.height
+            summary=summary, content=[Text(text=caption), picture], path=path, width=image.width, height=image.height
         )
         await self._write(call, path, image.png, result)
         return result
