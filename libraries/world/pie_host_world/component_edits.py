@@ -11,6 +11,7 @@ from pie_contracts.world.scene import ComponentEdits
 from pie_host_world.component_guide import guide_to
 from pie_host_world.scene import shared_components
 
+_LETTERING = {"fontFamily": "font", "fontSize": "size", "fontWeight": "bold", "weight": "bold"}
 _OTHER_NAMES = {
     "material": {"map": "texture", "image": "texture", "repeat": "tiling", "textureScale": "tileSize"},
     "environment": {
@@ -23,6 +24,8 @@ _OTHER_NAMES = {
         "fogEnd": "fogFar",
     },
     "particles": {"count": "burst", "startColor": "color", "startSize": "size", "emitting": "enabled"},
+    "text": _LETTERING,
+    "button": _LETTERING,
 }
 _IMPORTED = ("skin", "source")
 _FIELDS = {name: [to_camel(field) for field in kind.model_fields] for name, kind in SETTABLE.items()}

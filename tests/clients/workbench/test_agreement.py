@@ -63,6 +63,14 @@ THINGS = [
     part("Glass", "cube", (3, 0.8, 3.5), (2, 1.5, 0.1), material={"color": "#ffffff60"}),
 ]
 TOWERS = [part(f"Tower {at}", "cube", (9 - 2 * at, 4, -12 * at), (3, 8, 3)) for at in range(1, 5)]
+HAZE = part("Haze", environment={"fogColor": "#e0c0a0", "fogNear": 6})
+MOON = part("Moon", "sphere", (-300, 80, -850), (120,) * 3, material={"color": "blue", "unlit": True, "fog": False})
+
+
+def orc(name, at, **bar):
+    return part(name, "capsule", at, bar={"follow": name, "width": 150, "height": 30, "color": "#ff00ff"} | bar)
+
+
 LEVELS = {
     "default lights": [eye(), GROUND, *THINGS, *TOWERS],
     "default lights from behind": [eye((5, 5, -8), (-25, 150, 0)), GROUND, *THINGS],
@@ -74,7 +82,7 @@ LEVELS = {
         part("Lamp", at=(0, 3, 4), light={"color": "#ffc080", "intensity": 14, "range": 8}),
         part("Spot", at=(-5, 6, 3), turn=(-60, 0, 0), light={"type": "spot", "intensity": 30, "shadows": False}),
     ],
-    "fog": [eye(), sun(), GROUND, *THINGS, *TOWERS, part("Haze", environment={"fogColor": "#e0c0a0", "fogNear": 6})],
+    "fog": [eye(), sun(), GROUND, *THINGS, *TOWERS, HAZE, MOON],
     "flat with no shadows": [
         eye((0, 6, 9), (-30, 0, 0), projection="orthographic", height=8),
         sun(),
@@ -97,6 +105,11 @@ LEVELS = {
         eye(),
         GROUND,
         part("Wall", "cube", (3, 1, 2), (1, 2, 0.2)),
+        part(
+            "Mist",
+            at=(-2, 0.4, 1),
+            particles={"rate": 4, "speed": 0, "area": [2, 0, 4], "size": 4, "color": "#ffffff60"},
+        ),
         part("Fire", at=(-4, 0, 2), particles={"size": 0.9, "endSize": 0.2, "color": "yellow", "endColor": "red"}),
         part(
             "Jet", at=(4, 0, 0), turn=(0, 20, 30), particles={"rate": 150, "speed": 8, "gravity": 9.8, "color": "blue"}
@@ -106,6 +119,18 @@ LEVELS = {
         ),
     ],
 }
+FOLLOWED = [
+    eye(turn=(0, 0, 0), at=(0, 1, 9)),
+    HAZE,
+    part("Wall", "cube", (0, 1, 4), (2, 4, 0.2)),
+    part("Glass", "cube", (-3, 1, 4), (2, 4, 0.2), material={"color": "#ffffff60"}),
+    orc("Near", (-5, 1, 1)),
+    orc("Hidden", (0, 1, 0)),
+    orc("Marked", (0, 3, -10), alwaysVisible=True),
+    orc("Far", (12, 1, -20), above=2),
+    orc("Out of range", (8, 1, -2), range=10),
+    orc("Lost", (-25, 1, -60)),
+]
 SMALL_CHANGES = {
     "default lights": ("Glow", {"material": {"shadows": True}}),
     "default lights from behind": ("Gold", {"material": {"roughness": 0.6}}),
@@ -121,14 +146,14 @@ class Pair:
     """A host, and a page that looks through the camera of its open level."""
 
     def __init__(self, host, page):
-        self.host, self._page = host, page
+        self.host, self.page = host, page
 
-    def stage(self, name):
+    def stage(self, name, edits=None):
         self.host.call("scene_open", {"name": name, "create": True})
         if not self.host.call("scene_query")["total"]:
-            self.host.call("scene_object_edit", {"edits": LEVELS[name]})
-        expect(self._page.get_by_role("button", name="Level", exact=True)).to_contain_text(name)
-        expect(self._page.get_by_role("treeitem", name="Eye", exact=True)).to_be_attached()
+            self.host.call("scene_object_edit", {"edits": edits or LEVELS[name]})
+        expect(self.page.get_by_role("button", name="Level", exact=True)).to_contain_text(name)
+        expect(self.page.get_by_role("treeitem", name="Eye", exact=True)).to_be_attached()
 
     def play(self, frames):
         self.host.call("play_start", {"paused": True})
@@ -136,14 +161,14 @@ class Pair:
 
     def step(self, frames):
         frame = self.host.call("play_step", {"frames": frames})["frame"]
-        expect(self._page.get_by_text(f"Paused at frame {frame}")).to_be_attached()
+        expect(self.page.get_by_text(f"Paused at frame {frame}")).to_be_attached()
 
     def screenshot(self, world="authored"):
         taken = self.host.call("scene_screenshot", {"width": WIDTH, "height": HEIGHT, "world": world})
         return decoded(taken["content"][1]["data"])
 
     def view(self):
-        return decoded(self._page.locator("canvas").evaluate(PIXELS))
+        return decoded(self.page.locator("canvas").evaluate(PIXELS))
 
 
 def decoded(png):
@@ -192,6 +217,24 @@ def test_both_draw_a_level_alike_and_a_small_change_would_be_caught(pair, name):
     target, components = SMALL_CHANGES[name]
     pair.host.call("scene_object_edit", {"action": "update", "target": target, "components": components})
     assert unlike(pair.screenshot(), view) > MAX_UNLIKE
+
+
+def test_both_hide_and_shrink_the_same_followers(pair):
+    def agree_on(widths):
+        bars = pair.page.locator(".game-ui").get_by_role("progressbar")
+        expect(bars).to_have_count(len(widths))
+        for name, width in widths.items():
+            bar = bars.and_(pair.page.get_by_label(name))
+            assert bar.bounding_box()["width"] / bar.evaluate("bar => bar.offsetWidth") == pytest.approx(
+                width, abs=0.02
+            )
+        filled = (np.asarray(pair.screenshot(), int) @ (1, -2, 1) > 255).sum()
+        assert filled == pytest.approx(sum(144 * 24 * (width * HEIGHT / 720) ** 2 for width in widths.values()), abs=60)
+
+    pair.stage("followers", FOLLOWED)
+    agree_on({"Near": 1, "Marked": 1, "Far": 0.5})
+    pair.host.call("scene_object_edit", {"action": "update", "target": "Wall", "position": [0, 9, 4]})
+    agree_on({"Near": 1, "Marked": 1, "Hidden": 1, "Far": 0.5})
 
 
 def test_both_show_a_games_particles_as_of_its_frame(pair):

@@ -17,7 +17,7 @@ LEVEL = {
     "Hero": {"position": [-5, 1.01, 0], "components": {"characterController": {"keys": True, "speed": 1}}},
     "Health": {"components": {"bar": {"follow": "Hero", "above": 1, "value": 60, "max": 100, "width": 200}}},
     "Logo": {"components": {"image": {"path": "pie/logo.png", "anchor": "top-right", "width": 200, "alt": "A logo"}}},
-    "Fire": {"components": {"button": {"anchor": "bottom-right", "background": "gold"}}},
+    "Fire": {"components": {"button": {"anchor": "bottom-right", "background": "gold", "font": "serif", "bold": True}}},
     "Menu": {"components": {"image": {"color": "#00000080"}}},
     "Help": {"parent": "Menu", "components": {"button": {"offset": [0, -80]}}},
     "Load": {"parent": "Menu", "components": {"button": {"disabled": True}}},
@@ -71,6 +71,7 @@ def test_a_menu_is_drawn_as_in_a_screenshot_and_played_and_the_play_is_replayed_
     page.get_by_role("button", name="Game camera").click()
     expect(ui.get_by_role("img", name="A logo")).to_be_visible()
     expect(ui.get_by_role("button", name="Load")).to_be_disabled()
+    expect(ui.get_by_role("button", name="Fire")).to_have_css("font-weight", "700")
     expect(health).to_have_attribute("aria-valuenow", "60")
 
     seen = Image.open(io.BytesIO(canvas.screenshot())).convert("RGB")

@@ -72,8 +72,8 @@ const keyOf = ({ item, kind }: Shown) => `${item.id} ${kind}`;
 function Piles({ screen, pictures }: { screen: GameScreen; pictures: Pictures }) {
   return (
     <>
-      {screen.piles.value.map(({ key, x, y, parts }) => (
-        <div key={key} class="game-pile" style={{ left: `${100 * x}%`, top: `${100 * y}%` }}>
+      {screen.piles.shown.value.map(({ key, x, y, scale, parts }) => (
+        <div key={key} class="game-pile" style={{ left: `${100 * x}%`, top: `${100 * y}%`, scale: `${scale}` }}>
           {parts.map((shown) => (
             <Part key={keyOf(shown)} shown={shown} pictures={pictures} />
           ))}

@@ -12,6 +12,12 @@ import {
 } from "./values";
 
 const MARGIN = 20;
+/** The fonts that a screenshot prefers come first. The plain one is the page's own. */
+const FAMILIES = {
+  "sans-serif": undefined,
+  serif: "Georgia, DejaVu Serif, serif",
+  monospace: "Consolas, Menlo, DejaVu Sans Mono, monospace",
+};
 
 export interface Picture {
   url: string;
@@ -43,6 +49,10 @@ function placed({ anchor, offset = [0, 0], follow }: Placement, usual: string, m
   return { left: edge(across, offset[0]), top: edge(down, offset[1]), translate: `${-100 * across}% ${-100 * down}%` };
 }
 
+function lettering({ font = "sans-serif", bold }: TextValues, size: number): CSSProperties {
+  return { fontSize: scaled(size), fontFamily: FAMILIES[font], fontWeight: bold ? "bold" : undefined };
+}
+
 function isLight(color: string): boolean {
   const channel = (at: number) => Number.parseInt(color.slice(at, at + 2), 16);
   return 0.3 * channel(1) + 0.6 * channel(3) + 0.1 * channel(5) > 160;
@@ -53,7 +63,7 @@ export function GameText({ values }: Props<TextValues>) {
   const style = {
     ...placed(values, anchor),
     textAlign: ["left", "center", "right"][follow ? 1 : 2 * acrossOf(anchor)],
-    fontSize: scaled(size),
+    ...lettering(values, size),
     color,
     backgroundColor: background,
   };
@@ -72,7 +82,7 @@ export function GameButton({ name, values, ...rest }: Props<ButtonValues> & { in
     minWidth: width ? 0 : scaled(9 * size),
     paddingInline: width ? 0 : undefined,
     height: scaled(height),
-    fontSize: scaled(size),
+    ...lettering(values, size),
     "--face": background,
     "--ink": values.color ?? (isLight(background) ? "#10141c" : "#ffffff"),
   };

@@ -1,32 +1,16 @@
 /** What a scene shows on the screen, and in which order. The rules are those of pie_host_world.screen. */
 
 import { signal } from "@preact/signals";
-import { type Box3, type Camera, type Matrix4, Vector3 } from "three";
 import type { Mirror } from "../scene/mirror";
 import type { SceneObject } from "../scene/objects";
-import { isPlate, type Placement, SCREEN_KINDS } from "./values";
-
-const MAX_SHOWN = 200;
+import { type Drawn, type Followed, Piles, type Sight } from "./piles";
+import { isPlate, MAX_SHOWN, type Placement, SCREEN_KINDS } from "./values";
 
 /** One component on the screen. */
 export interface Shown {
   item: SceneObject;
   kind: (typeof SCREEN_KINDS)[number];
   values: Placement;
-}
-
-/** What floats over one object, from the bottom up, and where its foot is in the picture, from 0 to 1. */
-export interface Pile {
-  key: string;
-  x: number;
-  y: number;
-  parts: readonly Shown[];
-}
-
-/** The objects as they are drawn. */
-export interface Drawn {
-  transforms: { get(id: string): { matrix: Matrix4; shown: boolean } | undefined };
-  meshes: { boundsOf(id: string): Box3 };
 }
 
 function partsOf(item: SceneObject): Shown[] {
@@ -44,28 +28,30 @@ function compare(a: readonly number[], b: readonly number[]): number {
 export class GameScreen {
   /** From the back to the front. */
   readonly fixed = signal<readonly Shown[]>([]);
-  readonly piles = signal<readonly Pile[]>([]);
+  readonly piles: Piles;
   readonly dispose: () => void;
 
   private readonly owners = new Map<string, SceneObject>();
-  private followers = new Map<string, { target: string; above?: number; parts: Shown[] }>();
+  private followers = new Map<string, Followed>();
   private stale = true;
   private outline = -1;
 
   constructor(private readonly mirror: Mirror) {
+    this.piles = new Piles(mirror);
     this.note(mirror.objects.keys());
     this.dispose = mirror.listen((ids) => this.note(ids));
   }
 
+  /** If so, the next picture must be one that can be probed. */
+  hasFollowers(): boolean {
+    this.restack();
+    return this.followers.size > 0;
+  }
+
   /** Call it with each picture, so that the two agree. */
-  update(camera: Camera, drawn: Drawn): void {
-    if (this.stale || this.outline !== this.mirror.outline.peek()) this.restack();
-    const piles = [...this.followers].flatMap(([key, { target, above, parts }]) => {
-      const head = this.headOf(target, above, drawn)?.project(camera);
-      const inView = head && Math.abs(head.z) < 1 && Math.max(Math.abs(head.x), Math.abs(head.y)) < 1.2;
-      return inView ? { key, x: (1 + head.x) / 2, y: (1 - head.y) / 2, parts } : [];
-    });
-    if (piles.length || this.piles.peek().length) this.piles.value = piles.slice(0, MAX_SHOWN);
+  update(sight: Sight, drawn: Drawn): void {
+    this.restack();
+    this.piles.update(this.followers.values(), sight, drawn);
   }
 
   private note(ids: Iterable<string>): void {
@@ -79,6 +65,7 @@ export class GameScreen {
   }
 
   private restack(): void {
+    if (!this.stale && this.outline === this.mirror.outline.peek()) return;
     [this.stale, this.outline] = [false, this.mirror.outline.peek()];
     const shown = [...this.owners.keys()]
       .flatMap((id) => this.withDepths(id))
@@ -90,7 +77,7 @@ export class GameScreen {
       const target = follow && this.idOf(follow);
       if (!target) continue;
       const key = `${target} ${above}`;
-      const pile = this.followers.get(key) ?? { target, above, parts: [] };
+      const pile = this.followers.get(key) ?? { key, target, above, parts: [] };
       pile.parts.push(part);
       this.followers.set(key, pile);
     }
@@ -122,15 +109,5 @@ export class GameScreen {
     if (this.mirror.objects.has(target)) return target;
     const name = target.toLowerCase();
     for (const item of this.mirror.objects.values()) if (item.name.toLowerCase() === name) return item.id;
-  }
-
-  private headOf(id: string, above: number | undefined, drawn: Drawn): Vector3 | undefined {
-    const placed = drawn.transforms.get(id);
-    if (!placed?.shown) return;
-    const point = new Vector3().setFromMatrixPosition(placed.matrix);
-    if (above !== undefined) return point.setY(point.y + above);
-    let top = -Infinity;
-    for (const each of this.mirror.subtree([id])) top = Math.max(top, drawn.meshes.boundsOf(each).max.y);
-    return Number.isFinite(top) ? point.setY(top) : point;
   }
 }

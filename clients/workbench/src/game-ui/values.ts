@@ -7,11 +7,15 @@ export interface Placement {
   order?: number;
   follow?: string;
   above?: number;
+  range?: number;
+  alwaysVisible?: boolean;
 }
 
 export interface TextValues extends Placement {
   text?: string;
   size?: number;
+  font?: "sans-serif" | "serif" | "monospace";
+  bold?: boolean;
   color?: string;
   background?: string;
 }
@@ -49,6 +53,9 @@ export interface ScreenComponents {
   button?: ButtonValues;
   text?: TextValues;
 }
+
+/** Of those that are fixed, and again of those that follow. */
+export const MAX_SHOWN = 200;
 
 /** From the back to the front. */
 export const SCREEN_KINDS = ["image", "bar", "button", "text"] as const;

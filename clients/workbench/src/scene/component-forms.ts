@@ -45,9 +45,15 @@ const onScreen = (anchor: string): Form["fields"] => ({
   offset: { kind: "vector", usual: [0, 0], step: 1 },
   order: number(0, 1),
 });
+const LETTERING = { size: number(28, 1), font: choice("sans-serif", "serif", "monospace"), bold: SWITCH };
 const SCREEN_SIZE = { width: number(undefined, 1), height: number(undefined, 1) };
-const FOLLOWING: Form["fields"] = { follow: { kind: "object" }, above: only((part) => !!part.follow, number()) };
-const follows = (camera: Values) => Boolean(camera.follow);
+const follows = (values: Values) => Boolean(values.follow);
+const FOLLOWING: Form["fields"] = {
+  follow: { kind: "object" },
+  above: only(follows, number()),
+  range: only(follows, number()),
+  alwaysVisible: only(follows, SWITCH),
+};
 const isBehind = (camera: Values) => follows(camera) && !camera.firstPerson;
 const MOTION_CLIP = only((animator) => !!animator.auto, { kind: "clip", none: "(by its name)" });
 
@@ -68,6 +74,7 @@ export const FORMS: Record<string, Form> = {
       tileSize: only((material) => !!material.texture && !material.tiling, number()),
       tiling: only((material) => !!material.texture, { kind: "vector", usual: [1, 1], optional: true }),
       unlit: SWITCH,
+      fog: ON,
       shadows: ON,
     },
   },
@@ -196,7 +203,7 @@ export const FORMS: Record<string, Form> = {
     fields: {
       text: { kind: "text" },
       ...onScreen("top-left"),
-      size: number(28, 1),
+      ...LETTERING,
       color: WHITE,
       background: COLOR,
       ...FOLLOWING,
@@ -207,7 +214,7 @@ export const FORMS: Record<string, Form> = {
     fields: {
       text: { kind: "text" },
       ...onScreen("center"),
-      size: number(28, 1),
+      ...LETTERING,
       ...SCREEN_SIZE,
       color: COLOR,
       background: { kind: "color", usual: "#2f6fed" },

@@ -21,6 +21,7 @@ export interface MaterialValues extends Switchable {
   tileSize?: number;
   tiling?: readonly [number, number];
   unlit?: boolean;
+  fog?: boolean;
   shadows?: boolean;
 }
 

@@ -1,7 +1,7 @@
 /** A level's sky, ambient light and fog. The renderer's drawing/atmosphere.py does the same, and a test compares them. */
 
 import { Color, Vector3 } from "three";
-import type { EnvironmentValues } from "../scene/objects";
+import { type EnvironmentValues, ifEnabled, type SceneObject } from "../scene/objects";
 
 const [ZENITH, HORIZON, NADIR] = ["#5c96dc", "#dbe7f3", "#8796ab"];
 /** The `ambientIntensity` of the light that a level with no lights of its own has. */
@@ -29,6 +29,16 @@ export const atmosphere = {
 export const FOG = `
   uniform vec3 fogTint, fogSpan;
   float fogAt(vec3 point) { return clamp((length(point) - fogSpan.x) / (fogSpan.y - fogSpan.x), 0.0, fogSpan.z); }`;
+
+/** How much the fog of the last picture hides, so far from the eye. */
+export function fogAt(distance: number): number {
+  const { x: near, y: far, z: most } = atmosphere.fogSpan.value;
+  return Math.min(Math.max((distance - near) / (far - near), 0), most);
+}
+
+export function takesFog(item: SceneObject | undefined): boolean {
+  return ifEnabled(item?.components.material)?.fog !== false;
+}
 
 export function setHex(color: Color, hex: string): Color {
   return color.setHex(Number.parseInt(hex.slice(1, 7), 16));

@@ -32,6 +32,7 @@ export function materialFor(shape: Shape, values: MaterialValues | undefined): T
     material.emissiveIntensity = 1;
   }
   if (values?.unlit ?? !isLit) material.defines = { ...material.defines, UNLIT: "" };
+  if (values?.fog === false) material.defines = { ...material.defines, NO_FOG: "" };
   if (picture?.hasHoles && !material.transparent) material.alphaTest = 0.5;
   material.userData.shadows = values?.shadows !== false && !picture?.hasHoles;
   material.onBeforeCompile = shadeAsScreenshots;

@@ -5,17 +5,18 @@
 
 import {
   Color,
-  Group,
   InstancedBufferGeometry,
   MathUtils,
   Mesh,
   PlaneGeometry,
+  Scene,
   ShaderMaterial,
   Vector3,
   Vector4,
 } from "three";
 import type { ParticleValues } from "../scene/objects";
 import { alphaOf, atmosphere, FOG, setHex } from "./atmosphere";
+import { SOLID_DEPTH, solidDepth } from "./solid-depth";
 import type { Placed } from "./transforms";
 
 const FRAMES_A_SECOND = 60;
@@ -30,6 +31,7 @@ const PLACE = `
   uniform vec3 area;
   uniform vec4 firstColor, lastColor;
   varying vec2 corner;
+  varying float depth, radius;
   varying vec4 tint;
   ${FOG}
   uint number;
@@ -50,41 +52,49 @@ const PLACE = `
     vec3 local = (vec3(chance(5u), chance(6u), chance(7u)) - 0.5) * area;
     local += vec3(outward * cos(turn), up, outward * sin(turn)) * speed * (0.5 + 0.5 * chance(2u)) * age;
     vec3 point = (modelViewMatrix * vec4(local, 1.0) - viewMatrix[1] * gravity / 2.0 * age * age).xyz;
-    float radius = lived < 1.0 ? mix(size, endSize, lived) * (0.75 + 0.5 * chance(4u)) / 2.0 : 0.0;
+    radius = lived < 1.0 ? mix(size, endSize, lived) * (0.75 + 0.5 * chance(4u)) / 2.0 : 0.0;
     tint = mix(firstColor, lastColor, lived);
     tint.a *= min((1.0 - lived) / 0.35, 1.0) * (1.0 - fogAt(point));
     corner = position.xy;
+    depth = -point.z;
     gl_Position = projectionMatrix * vec4(point + position * radius, 1.0);
   }`;
 
+// It fades out within its own radius of the surface behind it, or it would cut a line there.
 const DOT = `
   varying vec2 corner;
+  varying float depth, radius;
   varying vec4 tint;
-  void main() { gl_FragColor = vec4(tint.rgb, tint.a * smoothstep(0.0, 0.6, 1.0 - length(corner))); }`;
+  ${SOLID_DEPTH}
+  void main() {
+    float gap = depthAt(gl_FragCoord.xy / vec2(textureSize(depths, 0))) - depth;
+    gl_FragColor = vec4(tint.rgb, tint.a * smoothstep(0.0, 0.6, 1.0 - length(corner)) * smoothstep(0.0, radius, gap));
+  }`;
 
 type Emitter = Mesh<InstancedBufferGeometry, ShaderMaterial>;
 
-/** The particles of a level's objects. */
+/** The particles of a level's objects. They are drawn last, and need `solidDepth`. */
 export class Particles {
-  readonly root = new Group();
+  readonly root = new Scene();
   /** They are handed out afresh for each picture, so a burst that comes and goes makes and frees nothing. */
   private readonly emitters: Emitter[] = [];
 
-  update(objects: Placed[], frame: number): void {
+  /** Returns whether there are any to draw. */
+  update(objects: Placed[], frame: number): boolean {
     objects.forEach((placed, at) => {
       this.emitters[at] ??= this.add();
       show(this.emitters[at], placed, frame);
     });
     for (const spare of this.emitters.slice(objects.length)) spare.visible = false;
+    return this.emitters.some((emitter) => emitter.visible);
   }
 
   private add(): Emitter {
     const geometry = new InstancedBufferGeometry().setIndex(SQUARE.index);
     geometry.setAttribute("position", SQUARE.getAttribute("position"));
-    const shaders = { vertexShader: PLACE, fragmentShader: DOT, uniforms: { ...atmosphere } };
+    const shaders = { vertexShader: PLACE, fragmentShader: DOT, uniforms: { ...atmosphere, ...solidDepth } };
     const emitter = new Mesh(geometry, new ShaderMaterial({ ...shaders, transparent: true, depthWrite: false }));
     emitter.frustumCulled = false;
-    emitter.renderOrder = 1; // Over glass, wherever that is.
     this.root.add(emitter);
     return emitter;
   }

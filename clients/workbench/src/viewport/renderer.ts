@@ -2,6 +2,7 @@ import { type Camera, Color, Scene, type Sphere, Vector2, WebGLRenderer } from "
 import type { CameraValues } from "../scene/objects";
 import { setHex, setSkyAndFog } from "./atmosphere";
 import { Backdrop } from "./backdrop";
+import { DepthProbes } from "./depth-probes";
 import { Lighting } from "./lighting";
 import { LinearBuffer } from "./linear-buffer";
 import { Outline } from "./outline";
@@ -21,6 +22,8 @@ export interface RenderOptions {
   /** Of the game, for its particles. */
   frame: number;
   grid: boolean;
+  /** `probes` will be asked about this picture. */
+  probed: boolean;
   colliders?: Scene;
   /** It is drawn over all else. */
   overlay?: Scene;
@@ -28,6 +31,7 @@ export interface RenderOptions {
 
 /** Renders one frame of the scene graph, with its lights, particles, sky, grid and selection outline. */
 export class Renderer {
+  readonly probes: DepthProbes;
   private readonly webgl: WebGLRenderer;
   private readonly scene = new Scene();
   private readonly backdrop = new Backdrop();
@@ -44,8 +48,9 @@ export class Renderer {
     this.webgl = new WebGLRenderer({ canvas, antialias: quality.antialias });
     this.webgl.autoClear = false;
     Object.assign(this.webgl.shadowMap, { enabled: true, autoUpdate: false });
+    this.probes = new DepthProbes(this.webgl);
     this.outline = new Outline(graph.highlight);
-    this.scene.add(graph.meshes.root, this.lighting.root, this.particles.root, this.backdrop.sky, this.backdrop.grid);
+    this.scene.add(graph.meshes.root, this.lighting.root, this.backdrop.sky, this.backdrop.grid);
   }
 
   /** Shadows are kept from one picture to the next until this is called. */
@@ -62,14 +67,17 @@ export class Renderer {
     setSkyAndFog(environment, background, !lens);
     if (this.lighting.update(graph.withComponent("light"), environment, focus, lens && camera))
       this.invalidateShadows();
-    this.particles.update(graph.withComponent("particles"), frame);
+    const hasParticles = this.particles.update(graph.withComponent("particles"), frame);
     backdrop.face(camera, focus.radius);
     backdrop.sky.visible = !background;
     backdrop.grid.visible = grid;
     this.buffer.through(webgl, camera, () => {
       webgl.setClearColor(setHex(new Color(), background ?? "#000000"));
       webgl.clear();
-      webgl.render(this.scene, camera);
+      const draw = () => webgl.render(this.scene, camera);
+      if (hasParticles || options.probed) this.buffer.keepDepth(webgl, camera, draw);
+      else draw();
+      if (hasParticles) webgl.render(this.particles.root, camera);
       if (options.colliders) webgl.render(options.colliders, camera);
     });
     this.outline.render(webgl, camera);

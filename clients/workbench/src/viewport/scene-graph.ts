@@ -2,6 +2,7 @@ import { Box3, Vector3 } from "three";
 import { projectMedia } from "../scene/media";
 import { byAge, ifEnabled, type SceneObject } from "../scene/objects";
 import { mirror } from "../scene/watch";
+import { takesFog } from "./atmosphere";
 import { MeshSet } from "./mesh-set";
 import { Shapes } from "./shapes";
 import { type Placed, Transforms } from "./transforms";
@@ -65,7 +66,7 @@ export class SceneGraph {
 
   /** Of these objects and all under them, or with none, of everything. What has no mesh gets a box where it is. */
   boxesOf(ids: ReadonlySet<string>): Box3[] {
-    const wanted = ids.size ? mirror.subtree(ids) : this.meshes.ids;
+    const wanted = ids.size ? mirror.subtree(ids) : withoutSky([...this.meshes.ids]);
     const boxes = [...wanted].map((id) => this.meshes.boundsOf(id)).filter((box) => !box.isEmpty());
     if (boxes.length) return boxes;
     return [...ids]
@@ -100,6 +101,12 @@ export class SceneGraph {
       else this.byComponent[component].delete(id);
     }
   }
+}
+
+/** All but those that fog spares, such as a far moon, unless there are no others. */
+function withoutSky(ids: string[]): string[] {
+  const fogged = ids.filter((id) => takesFog(mirror.objects.get(id)));
+  return fogged.length ? fogged : ids;
 }
 
 /** The file that its mesh needs: a primitive's texture, or a model. */

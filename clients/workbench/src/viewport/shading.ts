@@ -56,9 +56,11 @@ const SURFACE = `
     float white = 0.85 + 0.15 * tanh(min(excess / 0.15, 10.0));
     outgoingLight = mix(vec3(white), outgoingLight * white / peak, 1.0 / (1.0 + 0.02 * excess * excess));
   #endif
-  outgoingLight = mix(outgoingLight, fogTint, fogAt(vViewPosition));`;
+  #ifndef NO_FOG
+    outgoingLight = mix(outgoingLight, fogTint, fogAt(vViewPosition));
+  #endif`;
 
-/** For the `onBeforeCompile` of a standard material. With the define UNLIT, it shows its own colour. */
+/** For the `onBeforeCompile` of a standard material. With the define UNLIT, it shows its own colour; with NO_FOG, in fog too. */
 export function shadeAsScreenshots(shader: WebGLProgramParametersWithUniforms): void {
   Object.assign(shader.uniforms, atmosphere);
   shader.vertexShader = shader.vertexShader.replace("#include <defaultnormal_vertex>", () => NORMALS);

@@ -180,6 +180,7 @@ export class View {
       focus: cameras.focusOf(this.camera),
       lens: gameCamera?.item.components.camera,
       frame: mirror.frame.value,
+      probed: this.screen.hasFollowers(),
       grid: showGrid.value && !gameCamera,
       colliders: showColliders.value ? this.colliders.update() : undefined,
       overlay: held && gizmo.scene,
@@ -209,7 +210,8 @@ export class View {
 
   private updateOverlays(editing: boolean): void {
     const { graph } = this;
-    this.screen.update(this.camera, graph);
+    const { camera, renderer } = this;
+    this.screen.update({ camera, framed: camera === this.cameras.orbit, probes: renderer.probes }, graph);
     const marked = editing ? new Set(MARKED.flatMap((component) => graph.withComponent(component))) : [];
     const markers = [...marked].slice(0, MAX_MARKERS).flatMap(({ item, matrix }) => {
       const { x, y, z } = new Vector3().setFromMatrixPosition(matrix).project(this.camera);

@@ -59,6 +59,7 @@ class Material(Component):
     )
     unlit: bool | None = Field(default=None, description="True shows its own colour, whatever the light.")
     shadows: bool | None = Field(default=None, description="False: it casts none.")
+    fog: bool | None = Field(default=None, description="False: fog spares it, as for a moon 500 m off.")
 
 
 class Light(Component):

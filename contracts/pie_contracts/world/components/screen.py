@@ -4,17 +4,24 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from pie_contracts.world.components.fields import Component, HexColor, ObjectTarget
+from pie_contracts.world.components.fields import Component, HexColor, Length, ObjectTarget
 from pie_contracts.world.media import ImagePath
 
 Anchor = Literal["top-left", "top", "top-right", "left", "center", "right", "bottom-left", "bottom", "bottom-right"]
 ScreenOffset = Annotated[tuple[float, float], Field(description="Right and down, in pixels of a screen 720 high.")]
 ScreenLength = Annotated[float, Field(ge=1, le=10_000)]
+Font = Literal["sans-serif", "serif", "monospace"]
 Followed = Annotated[
     ObjectTarget | None, Field(description="An object. It then floats over that in the world, and has no `anchor`.")
 ]
 Above = Annotated[
     float | None, Field(ge=-1e6, le=1e6, description="With `follow`: metres over its origin. By default, at its top.")
+]
+Range = Annotated[
+    Length | None, Field(description="With `follow`: it is hidden beyond so many metres from the camera.")
+]
+AlwaysVisible = Annotated[
+    bool | None, Field(description="With `follow`: true shows it through walls and fog, at full size, as for a marker.")
 ]
 Stacking = Annotated[
     int | None, Field(ge=-1000, le=1000, description="Higher is in front. Of equals, a child or a newer object is.")
@@ -28,10 +35,14 @@ class ScreenText(Component):
     anchor: Anchor = "top-left"
     offset: ScreenOffset = (0, 0)
     size: float = Field(default=28, ge=4, le=400, description="In the same pixels.")
+    font: Font | None = None
+    bold: bool | None = None
     color: HexColor = "#ffffff"
     background: HexColor | None = None
     follow: Followed = None
     above: Above = None
+    range: Range = None
+    always_visible: AlwaysVisible = None
     order: Stacking = None
 
 
@@ -42,6 +53,8 @@ class ScreenButton(Component):
     anchor: Anchor = "center"
     offset: ScreenOffset = (0, 0)
     size: float = Field(default=28, ge=4, le=400, description="Of its text, in the same pixels.")
+    font: Font | None = None
+    bold: bool | None = None
     width: ScreenLength | None = Field(default=None, description="By default 9 times `size`, or what its text needs.")
     height: ScreenLength | None = Field(default=None, description="By default, twice `size`.")
     color: HexColor | None = Field(default=None, description="Of its text. By default, white or black.")
@@ -64,6 +77,8 @@ class ScreenBar(Component):
     background: HexColor = "#10141cb3"
     follow: Followed = None
     above: Above = None
+    range: Range = None
+    always_visible: AlwaysVisible = None
     order: Stacking = None
 
     @model_validator(mode="after")
@@ -88,4 +103,6 @@ class ScreenImage(Component):
     click_through: bool | None = Field(default=None, description="By default, only panels and `fill` stop clicks.")
     follow: Followed = None
     above: Above = None
+    range: Range = None
+    always_visible: AlwaysVisible = None
     order: Stacking = None

@@ -6,6 +6,7 @@ from PIL import ExifTags, Image
 
 from libraries.world.scene_driver import Driver
 from pie_contracts import PieError
+from pie_contracts.world.components import CAMERA_DEFAULTS
 from pie_scene.render.drawing import particles
 from workers.scene.gltf_fixtures import puppet, write_model
 from workers.scene.render.test_pictures import ABOVE, BLACK, BLUE, GROUND, RED, Shot, eye, lamp, like, thing
@@ -95,6 +96,15 @@ def test_fog_hides_what_is_far_from_a_camera_but_not_a_framed_subject(shoot):
     assert shoot(far, air(fogColor="#0000ff", fogFar=0.1)).at()[0] > 150
 
 
+def test_a_far_moon_that_fog_spares_is_drawn_and_is_left_out_of_framing(shoot):
+    def moon(**material):
+        return painted("sphere", {"color": "#ff0000", "unlit": True} | material, at=(0, 0, -900), scale=(200,) * 3)
+
+    camera, haze = eye(**CAMERA_DEFAULTS["perspective"]), air(fogColor="#0000ff", fogFar=40)
+    assert (shoot(camera, moon(), haze).at(), shoot(camera, moon(fog=False), haze).at()) == (BLUE, RED)
+    assert shoot(moon(fog=False), thing("Box", "cube", "#00ff00")).share(1) > 0.3
+
+
 def test_the_first_active_environment_gives_the_sky_unless_a_background_hides_it(shoot):
     off = thing("A", active=False, components={"environment": {"skyColor": "#ff0000"}})
     red, green, blue = shoot(off, air(skyColor="#004000")).at(0, 3.9)
@@ -110,6 +120,14 @@ def test_particles_flow_in_a_level_repeat_by_frame_and_seed_and_hide_behind_wall
     for other in shoot(eye(), emitter(), frame=7), shoot(eye(), emitter(seed=1)):
         assert (other.pixels != still.pixels).any()
     assert shoot(eye(), emitter(), thing("Wall", "quad", "#0000ff", at=(0, 0, 3), scale=(9, 9, 1))).share(0) == 0
+
+
+def test_a_large_particle_fades_where_it_meets_the_ground(shoot):
+    mist = emitter(size=6, speed=0, burst=1, startedAt=0)
+    ground = painted("plane", {"color": "#000000", "unlit": True}, scale=(50, 1, 50))
+    down_the_middle = shoot(eye((0, 5, 5), (-45, 0, 0)), ground, mist).pixels[20:40, 32, 0]
+    assert down_the_middle[0] > 150 > down_the_middle[-1] == 0
+    assert np.abs(np.diff(down_the_middle)).max() < 40
 
 
 def test_particles_that_would_take_too_long_are_left_out_with_a_warning(shoot, monkeypatch):
@@ -147,6 +165,8 @@ def test_an_export_keeps_a_texture_even_for_a_project_without_its_image(shoot, t
         ({"material": HALVES}, "is for primitives"),
         ({"environment": {"fogDensity": 0.1}}, "Use `fogFar`."),
         ({"environment": {"fogNear": 9, "fogFar": 3}}, "`fogFar` must be more"),
+        ({"text": {"fontWeight": 700}}, "Use `bold`."),
+        ({"text": {"font": "Papyrus"}}, "monospace"),
         ({"particles": {"rate": 5000}}, "lower either"),
     ],
 )

@@ -274,6 +274,50 @@ def test_a_bar_follows_the_top_of_an_object_while_that_is_in_view(shoot, fields,
     assert (shot.at(2, -0.2) == RED, 0 < shot.share(0) < 0.01) == (shown, shown)
 
 
+def bar_width(shoot, *others, away=8, **fields):
+    """In pixels, of a bar that is 24 wide at its full size, over an orc that holds a shield."""
+    orc = thing("Orc", "cube", "#000000", at=(0, 0, -away))
+    shield = thing("Shield", "cube", "#000000", at=(0, 0, 1), parent="Orc")
+    bar = {"follow": "Orc", "width": 270, "height": 90, "color": "#ff0000", "background": "#ff0000"} | fields
+    shot = shoot(eye((0, 0, 0), fov=60, near=0.1), orc, shield, thing("Bar", components={"bar": bar}), *others)
+    return (shot.pixels[..., 0] - shot.pixels[..., 2] > 128).sum(axis=1).max()
+
+
+PILLAR = thing("Pillar", "cube", "#0000ff", at=(0, 0, -4), scale=(1, 9, 1))
+HAZE = thing("Haze", components={"environment": {"fogFar": 30}})
+
+
+@pytest.mark.parametrize(
+    ("others", "fields", "width"),
+    [
+        ([], {}, 24),
+        ([], {"away": 15}, 16),
+        ([], {"away": 200}, 12),
+        ([], {"range": 7}, 0),
+        ([PILLAR], {}, 0),
+        ([thing("Glass", "cube", "#0000ff80", at=(0, 0, -4), scale=(1, 9, 1))], {}, 24),
+        ([thing("Pole", "cube", "#0000ff", at=(0, 0, -4), scale=(0.1, 9, 0.1))], {}, 24),
+        ([HAZE], {"away": 20}, 12),
+        ([HAZE], {"away": 29}, 0),
+        ([PILLAR, HAZE], {"away": 50, "alwaysVisible": True}, 24),
+    ],
+)
+def test_a_follower_shrinks_with_distance_and_is_hidden_with_its_object(shoot, others, fields, width):
+    assert bar_width(shoot, *others, **fields) == width
+
+
+def test_small_words_keep_the_proportions_of_large_ones():
+    widths = [lettering.Lettering("frame 120", size).width / size for size in (7, 8, 10, 18, 200)]
+    assert widths == pytest.approx([widths[-1]] * 5, rel=0.02)
+
+
+def test_with_no_such_font_bold_is_still_thicker_and_a_family_is_warned_of(shoot, monkeypatch):
+    monkeypatch.setattr(lettering, "_STYLED", {})
+    plain, bold = (shoot(eye(), label("Hi", size=400, **style)) for style in ({}, {"bold": True, "font": "serif"}))
+    assert bold.pixels.sum() > 1.2 * plain.pixels.sum()
+    assert (plain.drawn.warnings, "No serif font" in bold.drawn.warnings[0]) == ([], True)
+
+
 def test_characters_that_no_font_has_are_named(shoot, monkeypatch):
     monkeypatch.setattr(lettering, "_FONTS", ("", "no-such-font.ttf"))
     assert "'你好'" in shoot(label("Hi 你好")).drawn.warnings[0]

@@ -8,6 +8,8 @@ from pie_llm.compact_mode.scene.level import LevelObject, LevelView
 
 _NOT_FLAT = ("enabled", "index", "grounded", "color", "height", "size", "shape", "follow", "above", "order")
 """Not for a person to set, or the words of other actions."""
+_LEFT_OUT = {"material": ("texture", "tileSize", "fog"), "text": ("range", "alwaysVisible")}
+"""These need what compact mode cannot set: an image, fog, or `follow`."""
 _MAX_DATA_KEYS = 40
 SWITCHES = {"physics": "rigidBody", "collider": "collider", "controller": "characterController", "light": "light"}
 """Keys that add or remove a whole component."""
@@ -22,7 +24,7 @@ def _declared() -> dict[str, dict[str, JsonObject]]:
             continue
         for name, schema in kind.model_json_schema()["properties"].items():
             schema = schema | schema.get("anyOf", [{}])[0]
-            if name not in (*_NOT_FLAT, "texture", "tileSize") and schema.get("type") != "array":
+            if name not in (*_NOT_FLAT, *_LEFT_OUT.get(component, ())) and schema.get("type") != "array":
                 fields.setdefault(name, {})[component] = schema
     return fields
 

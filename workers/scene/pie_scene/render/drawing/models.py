@@ -33,6 +33,7 @@ class DrawnMaterial:
     roughness: float = 0.6
     emissive: tuple[float, ...] = (0, 0, 0)
     unlit: bool = False
+    fog: bool = True
     double_sided: bool = False
     alpha: Literal["OPAQUE", "MASK", "BLEND"] = "OPAQUE"
     cutoff: float = 0.5
@@ -72,6 +73,7 @@ def _painted(look: DrawnMaterial, material: Material) -> DrawnMaterial:
         roughness=look.roughness if material.roughness is None else material.roughness,
         emissive=tuple(to_linear(material.emissive)[:3]) if material.emissive else look.emissive,
         unlit=look.unlit if material.unlit is None else material.unlit,
+        fog=material.fog is not False,
         shadows=material.shadows is not False,
     )
 

@@ -2,7 +2,6 @@
 
 import math
 from collections import defaultdict
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -13,14 +12,13 @@ from pie_contracts.world.components import ScreenBar, ScreenButton, ScreenImage,
 from pie_contracts.world.input import SCREEN_HEIGHT
 from pie_host_storage.images import upright_rgba
 from pie_host_world import screen
-from pie_host_world.references import referent
 from pie_host_world.scene import Scene, SceneObject
 from pie_host_world.screen import Box, ScreenPart, Size
 from pie_scene.assets.media import ProjectMedia
 from pie_scene.render.drawing.arrays import Array
 from pie_scene.render.drawing.draw_list import DrawList
+from pie_scene.render.drawing.heads import Head, Heads
 from pie_scene.render.drawing.lettering import Lettering, channels
-from pie_scene.render.drawing.view import View
 from pie_scene.render.protocol import DrawRequest
 
 _MAX_SHOWN = 200
@@ -30,11 +28,10 @@ _PANEL = "#10141cd9"
 _DISABLED, _DISABLED_TEXT = "#566070", "#b4bcc9"
 
 
-def draw_ui(picture: Image.Image, scene: Scene, draw_list: DrawList, view: View, request: DrawRequest) -> list[str]:
+def draw_ui(picture: Image.Image, scene: Scene, draw_list: DrawList, heads: Heads, request: DrawRequest) -> list[str]:
     """Returns warnings."""
     shown, overlay = screen.stacked(scene, draw_list.active), _Overlay(picture, request.project)
-    heads = _Heads(scene, draw_list, view, overlay.width)
-    followers = [each for each in shown if each.follow and heads.place(each.follow, each.part)]
+    followers = [(each, head) for each in shown if (head := heads.place(each.part))]
     fixed = [each for each in shown if not each.follow]
     is_framed = not request.camera and (request.target or request.view != "three-quarter")
     if is_framed and any(isinstance(each.part, ScreenButton | ScreenImage) for each in fixed):
@@ -42,46 +39,18 @@ def draw_ui(picture: Image.Image, scene: Scene, draw_list: DrawList, view: View,
         overlay.warnings.append("Buttons and images are left out, since they would hide a `target` or `view`.")
     if len(followers) > _MAX_SHOWN or len(fixed) > _MAX_SHOWN:
         overlay.warnings.append(f"Only the first {_MAX_SHOWN} texts are drawn, counting buttons, bars and images.")
+    scales = defaultdict[tuple[float, float], float](float)
+    for _, head in followers:  # A pile is as large as the largest in it.
+        scales[head.x, head.y] = max(scales[head.x, head.y], head.scale)
     # Over one object, the bars lie lowest.
-    for each in sorted(followers[:_MAX_SHOWN], key=lambda each: not isinstance(each.part, ScreenBar)):
-        overlay.draw(each.item, each.part, heads.place(each.follow or "", each.part))
+    for each, head in sorted(followers[:_MAX_SHOWN], key=lambda pair: not isinstance(pair[0].part, ScreenBar)):
+        overlay.draw(each.item, each.part, head._replace(scale=scales[head.x, head.y]))
     for each in fixed[:_MAX_SHOWN]:
         overlay.draw(each.item, each.part, None)
     if lacking := "".join(overlay.lacking):
         advice = "For Chinese, install Noto Sans CJK."
         overlay.warnings.append(f"No font here has {lacking[:20]!r}, so boxes are drawn. {advice}")
     return overlay.warnings
-
-
-class _Heads:
-    """Where on the screen the objects are that something follows."""
-
-    def __init__(self, scene: Scene, draw_list: DrawList, view: View, width: float) -> None:
-        self._scene, self._draw_list, self._view, self._width = scene, draw_list, view, width
-
-    @cached_property
-    def _tops(self) -> dict[str, float]:
-        """The highest point of each object's own meshes."""
-        pieces, tops = self._draw_list.pieces, defaultdict[str, float](lambda: -math.inf)
-        for item, top in zip(pieces.items, pieces.boxes[..., 1].max(axis=1).tolist(), strict=True):
-            tops[item.id] = max(tops[item.id], top)
-        return tops
-
-    def place(self, key: str, part: ScreenPart) -> tuple[float, float] | None:
-        """None if it is gone, inactive or out of view."""
-        scene, view = self._scene, self._view
-        if isinstance(part, ScreenButton) or not ((item := referent(scene, key)) and scene.is_active(item)):
-            return None
-        point = self._draw_list.matrix_of(item.id)[:, 3].copy()
-        if part.above is not None:
-            point[1] += part.above
-        elif tops := [self._tops[each.id] for each in scene.subtree(item) if each.id in self._tops]:
-            point[1] = max(tops)
-        x, y, depth = view.project(point).tolist()
-        if not view.near < depth < view.far:
-            return None
-        x, y = (x / depth, y / depth) if view.perspective else (x, y)
-        return ((1 + x) / 2 * self._width, (1 - y) / 2 * SCREEN_HEIGHT) if max(abs(x), abs(y)) < 1.2 else None
 
 
 class _Overlay:
@@ -97,8 +66,10 @@ class _Overlay:
         self._piled: dict[tuple[float, float], float] = {}
         """How high the pile over each head has grown."""
 
-    def draw(self, item: SceneObject, part: ScreenPart, head: tuple[float, float] | None) -> None:
-        self._head = head
+    def draw(self, item: SceneObject, part: ScreenPart, head: Head | None) -> None:
+        # What is shrunk is drawn as if on a screen with more pixels.
+        self._scale = self._picture.height / SCREEN_HEIGHT * (head.scale if head else 1)
+        self._head = head and (head.x * self._picture.width / self._scale, head.y * self._picture.height / self._scale)
         match part:
             case ScreenText():
                 self._text(part)
@@ -115,8 +86,13 @@ class _Overlay:
         piled = self._piled[head] = self._piled.get(head, 0) + _GAP + size[1]
         return Box(head[0] - size[0] / 2 + part.offset[0], head[1] - piled + part.offset[1], *size)
 
-    def _lettering(self, words: str, size: float, room: float = math.inf) -> Lettering:
-        lettering = Lettering(words, size * self._scale, room * self._scale)
+    def _lettering(
+        self, words: str, size: float, room: float = math.inf, *, style: ScreenText | ScreenButton | None = None
+    ) -> Lettering:
+        family, bold = (style.font, bool(style.bold)) if style else (None, False)
+        lettering = Lettering(words, size * self._scale, room * self._scale, family=family, bold=bold)
+        if lettering.lacks_family:
+            self.warnings.append(f"No {family} font here has these words, so a plain one is drawn. A player's may.")
         self.lacking |= dict.fromkeys(lettering.lacking)
         return lettering
 
@@ -130,7 +106,7 @@ class _Overlay:
         if not text.text.strip():
             return
         padding = text.size * 0.3 if text.background else 0
-        words = self._lettering(text.text, text.size, self.width - 2 * (screen.MARGIN + padding))
+        words = self._lettering(text.text, text.size, self.width - 2 * (screen.MARGIN + padding), style=text)
         box = self._place(text, (words.width / self._scale + 2 * padding, words.height / self._scale + padding))
         if text.background:
             self._fill(box, padding, text.background)
@@ -138,7 +114,7 @@ class _Overlay:
         self._write(words, box, text.color, across, rimmed=not text.background)
 
     def _button(self, item: SceneObject, button: ScreenButton) -> None:
-        words = self._lettering(screen.label_of(item, button), button.size)
+        words = self._lettering(screen.label_of(item, button), button.size, style=button)
         box = self._place(button, screen.button_size(button, words.width / self._scale))
         background, radius = _DISABLED if button.disabled else button.background, 0.4 * button.size
         red, green, blue, alpha = channels(background)

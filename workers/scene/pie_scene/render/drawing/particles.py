@@ -95,6 +95,12 @@ def _scrambled(numbers: Array) -> Array:
     return np.asarray(bits ^ bits >> 16, np.int64)
 
 
+def _eased(shares: Array) -> Array:
+    """GLSL's smoothstep, from 0 to 1."""
+    shares = np.clip(shares, 0, 1)
+    return np.asarray(shares * shares * (3 - 2 * shares))
+
+
 class Dots:
     """The particles that are in a view, as they lie on its picture. Farther objects' are drawn first."""
 
@@ -102,7 +108,7 @@ class Dots:
         clouds = sorted(clouds, key=lambda cloud: -float((cloud.origin - view.origin) @ view.axes[2]))
         points, radii, colors = (np.concatenate(part) for part in list(zip(*clouds, strict=True))[2:])
         x, y, depth = view.project(points).T
-        shrink = 1 / depth if view.perspective else 1
+        shrink, softness = 1 / depth if view.perspective else 1, radii
         x, y = (1 + x * shrink) * width / 2, (1 - y * shrink) * height / 2
         radii = radii * shrink * height / (2 * view.half_height)
         if fog:
@@ -114,27 +120,31 @@ class Dots:
         within[too_many := by_size[np.cumsum(areas[by_size]) > _MAX_PAINTED]] = False
         self.left_out = len(too_many)
         """How many of the largest there is no time for."""
-        self._dots = np.array([x, y, depth, radii, *colors.T]).T[within]
+        self._dots = np.array([x, y, depth, radii, softness, *colors.T]).T[within]
         self._owners = np.repeat([cloud.key for cloud in clouds], [len(cloud.points) for cloud in clouds])[within]
         self._columns = (centres(width) + 1) * (width / 2)
         self.seen: dict[str, None] = {}
         """The ids of the objects of which some have been drawn."""
 
     def draw(self, pixels: Array, top: int, depths: Array) -> None:
-        """Over a band of `packed` pixels that begins at the row `top`, wherever they are nearer than `depths`."""
+        """Over a band of `packed` pixels that begins at the row `top`, wherever they are nearer than `depths`.
+
+        Each fades out within its own radius of the surface behind it, or it would cut a line there.
+        """
         height, width = pixels.shape
         light = _LIGHT.take(np.moveaxis(pixels.view(np.uint8).reshape(height, width, 4)[..., :3], 2, 0))
         touched, rows = np.zeros(pixels.shape, bool), np.arange(height, dtype=np.float32)[:, None] + (top + 0.5)
-        for owner, (x, y, depth, radius, *color, alpha) in zip(self._owners.tolist(), self._dots.tolist(), strict=True):
+        for owner, dot in zip(self._owners.tolist(), self._dots.tolist(), strict=True):
+            x, y, depth, radius, softness, *color, alpha = dot
             down, across = (
                 slice(max(math.floor(middle - radius), 0), max(math.ceil(middle + radius), 0))
                 for middle in (y - top, x)
             )
             away = np.sqrt(np.square(rows[down] - y) + np.square(self._columns[across] - x))
-            cover = np.clip((radius - away) / (radius * _SOFT_EDGE), 0, 1) * (depths[down, across] > depth)
+            cover = _eased((radius - away) / (radius * _SOFT_EDGE)) * _eased((depths[down, across] - depth) / softness)
             if cover.any():
                 under = light[:, down, across]
-                under += (column(color)[..., None] - under) * (cover * cover * (3 - 2 * cover) * alpha)
+                under += (column(color)[..., None] - under) * (cover * alpha)
                 touched[down, across] = True
                 self.seen[owner] = None
         pixels[touched] = packed(light[:, touched])

@@ -11,6 +11,7 @@ from pie_scene.render.drawing.arrays import Array
 from pie_scene.render.drawing.atmosphere import Atmosphere, environment_of
 from pie_scene.render.drawing.draw_list import DrawList
 from pie_scene.render.drawing.framing import fitted, through, without_grounds
+from pie_scene.render.drawing.heads import Heads
 from pie_scene.render.drawing.lights import MAX_LIGHTS, Lighting, lighting_of
 from pie_scene.render.drawing.overlay import draw_ui
 from pie_scene.render.drawing.painting import Painter
@@ -33,7 +34,7 @@ _NAMED = 6
 @np.errstate(all="ignore")  # Degenerate triangles divide by zero, and are then left out.
 def take_picture(request: DrawRequest, scene: Scene) -> Drawn:
     draw_list = DrawList(scene, request.project)
-    warnings, boxes = draw_list.warnings, draw_list.pieces.boxes
+    warnings, boxes = draw_list.warnings, draw_list.pieces.without_sky().boxes
     subject = {item.id for item in scene.subtree(scene.objects[request.target])} if request.target else set()
     clouds = clouds_of(draw_list, request.frame)
     view, background = _viewpoint(request, scene, draw_list, subject, clouds)
@@ -64,7 +65,8 @@ def take_picture(request: DrawRequest, scene: Scene) -> Drawn:
     if markup:
         warnings[:0] = markup.draw(picture, view, visibility)
     if request.include_ui:
-        warnings += draw_ui(picture, scene, draw_list, view, request)
+        heads = Heads(scene, draw_list, view, visibility, atmosphere.fog, framed=not request.camera)
+        warnings += draw_ui(picture, scene, draw_list, heads, request)
     request.output.write_bytes(png := png_of(picture))
     while len(png) > _MAX_IMAGE_BYTES:
         png = png_of(picture := picture.reduce(2))
@@ -93,7 +95,7 @@ def _viewpoint(
     if request.camera and (camera := scene.objects[request.camera].components.camera):
         return through(camera, draw_list.matrix_of(request.camera), aspect), camera.background
     particles = [cloud.points for cloud in clouds if cloud.key in subject or not (subject or draw_list.pieces)]
-    if pieces := draw_list.pieces[draw_list.pieces.belong_to(subject)] if subject else draw_list.pieces:
+    if pieces := draw_list.pieces[draw_list.pieces.belong_to(subject)] if subject else draw_list.pieces.without_sky():
         outline = np.concatenate([pieces[without_grounds(pieces.boxes)].outline(), *particles])
     elif particles:
         outline = np.concatenate(particles)

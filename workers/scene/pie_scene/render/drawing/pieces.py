@@ -57,6 +57,11 @@ class Pieces:
     def belong_to(self, ids: Collection[str]) -> Array:
         return np.array([item.id in ids for item in self.items], bool) if ids else np.zeros(len(self), bool)
 
+    def without_sky(self) -> "Pieces":
+        """All but those that fog spares, such as a far moon, unless there are no others."""
+        fogged = np.array([look.fog for look in self.looks], bool)[self.look]
+        return self[fogged] if fogged.any() and not fogged.all() else self
+
     def by_shape(self) -> Iterator[tuple[Submesh, Array]]:
         """Each shape, with the numbers of the pieces that have it."""
         copies: defaultdict[int, list[int]] = defaultdict(list)

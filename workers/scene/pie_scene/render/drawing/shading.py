@@ -49,7 +49,7 @@ def shade(surface: SurfaceSamples, lighting: Lighting, fog: Fog | None) -> tuple
     light = _within_white(plastic + (metal - plastic) * metallic + surface.emissive)
     light = np.where(surface.unlit, surface.color, light)
     if fog:
-        light += (fog.color - light) * fog.at(surface.point)
+        light += (fog.color - light) * (fog.at(surface.point) * surface.fogged)
     return light, detail / surface.pixel
 
 

@@ -26,6 +26,7 @@ class SurfaceSamples(NamedTuple):
     roughness: Array
     emissive: Array
     unlit: Array
+    fogged: Array
     detail: Array
     """How far it goes without a sudden change, in metres: across its triangle, or nowhere if it has a pattern."""
     pixel: Array
@@ -43,6 +44,7 @@ class Surfaces:
             for look in looks
         ]
         self._values = np.array(values, np.float32)
+        self._fogged = np.array([look.fog for look in looks], bool)
         self._mapped = np.array([look.color_map or look.metal_rough_map or look.emissive_map for look in looks], bool)
         first, second, third = triangles.normals.transpose(1, 2, 0)
         self._first_normals = np.ascontiguousarray(first.T)
@@ -79,6 +81,7 @@ class Surfaces:
             roughness=values[5],
             emissive=values[6:9],
             unlit=values[9] > 0,
+            fogged=self._fogged.take(looks),
             detail=triangles.widths.take(numbers) * self._plain.take(looks),
             pixel=self._pixel[1]
             * float(view.half_height)

@@ -52,9 +52,12 @@ class Visibility:
             found[key] = np.concatenate([found[key], own]) if key in found else own
         return found
 
-    def depths(self) -> Array:
-        """A coarse grid of them."""
-        return self.projection.depth(self._grid, centres(_WIDTH)[None], -centres(_HEIGHT)[:, None])
+    def depths(self, *, opaque: bool = False) -> Array:
+        """A coarse grid of them: of all that is drawn, or only of what cannot be seen through."""
+        grid = self._grid
+        if opaque and not all(chosen := [look.alpha == "OPAQUE" for look in self.triangles.looks]):
+            grid = self._nearest(self.triangles.where(chosen))
+        return self.projection.depth(grid, centres(_WIDTH)[None], -centres(_HEIGHT)[:, None])
 
     def points(self) -> tuple[Array, Array]:
         """Some (3, n) that are in view, and their depths."""
