@@ -307,7 +307,7 @@ class SavePrefab(InLevel):
 
     target: str = Field(min_length=1, description=_TARGET)
     name: FileName | None = Field(
-        default=None, description="The prefab's name. By default an instance's own prefab, or else the object's name."
+        default=None, description="The prefab's name. By default, the object's, without an instance's number."
     )
 
 

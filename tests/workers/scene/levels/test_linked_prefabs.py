@@ -31,11 +31,11 @@ async def test_instances_in_every_level_follow_a_save_its_undo_a_change_by_hand_
         await edit("create", prefab="Coin")
         await edit("create", prefab="Coin", color="#00ff00")
         await host.call("scene_open", {"name": "main"})
-        await edit("update", target="Coin", name="Penny", color="#0000ff")
+        await edit("update", target="Coin", name="Coin7", color="#0000ff")
         await host.call("scene_save")
         await host.kill("scene")  # So that the other level is not loaded.
         async with web(host) as http:
-            saved = (await http.post("/tool/scene_prefab_save", json={"target": "Penny"})).json()
+            saved = (await http.post("/tool/scene_prefab_save", json={"target": "Coin7"})).json()
         assert saved["result"]["summary"].endswith('"Coin", with 1 object. Updated 2 instances in "Cave".')
         await host.kill("scene")
         await host.call("scene_save")
@@ -54,7 +54,7 @@ async def test_instances_in_every_level_follow_a_save_its_undo_a_change_by_hand_
         assert await colours() == ["#0000ff", "#123456", "#00ff00"]
 
         (cave := tmp_path / "pie/scenes/Cave.json").write_text("<<<<<<< HEAD\n" + (good := cave.read_text()))
-        assert '"Cave" will follow once' in (await host.call("scene_prefab_save", {"target": "Penny"}))["summary"]
+        assert '"Cave" will follow once' in (await host.call("scene_prefab_save", {"target": "Coin7"}))["summary"]
         cave.write_text(good)
         assert await colours() == ["#0000ff", "#0000ff", "#00ff00"]
 

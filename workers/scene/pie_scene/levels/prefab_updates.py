@@ -1,6 +1,7 @@
 """Saving or deleting a prefab, and updating its instances in every level, as one record of the journal."""
 
 import contextlib
+import re
 from collections.abc import Iterable
 
 import trio
@@ -26,7 +27,8 @@ async def save_prefab(state: WorkerState, args: SavePrefab, call: Call) -> Saved
     world, prefabs = state.world(call), state.prefabs
     scene = await world.scene()
     root = resolve(scene, args.target)
-    name = args.name or prefab_rooted_at(taken_out([root])[0]) or root.name
+    own = prefab_rooted_at(taken_out([root])[0])
+    name = args.name or (own if own and re.fullmatch(rf"{re.escape(own)}[ _-]?\d+", root.name) else root.name)
     name = spelling(name, prefabs.names()) or name
     path = prefabs.path(name)
     async with state.file_writer.lock, contextlib.AsyncExitStack() as stack:
@@ -44,7 +46,8 @@ async def save_prefab(state: WorkerState, args: SavePrefab, call: Call) -> Saved
             result = SavedPrefab(
                 level=world.name if isinstance(world, Level) else None,  # A call sent again is answered as journaled.
                 summary=f'Saved "{root.name}" as the prefab "{name}", with {counted(len(draft.objects), "object")}.'
-                + _outcome(counts, passed_over),
+                + _outcome(counts, passed_over)
+                + f' To change its own prefab, give the `name` "{own}".' * bool(own and own != name and not args.name),
                 prefab=name,
                 path=f"{PREFABS}/{name}.json",
                 object_count=len(draft.objects),
