@@ -1,13 +1,13 @@
 """What a scene shows on the screen: in which order, and where. The page's `game-ui` lays it out by the same rules.
 
-Lengths are pixels of a screen that is 720 high, from its top left corner.
+Lengths are pixels of a screen that is at least 1280 by 720, from its top left corner.
 """
 
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from pie_contracts.world.components import ScreenBar, ScreenButton, ScreenImage, ScreenText
-from pie_contracts.world.input import SCREEN_HEIGHT
+from pie_contracts.world.input import SCREEN_HEIGHT, SCREEN_WIDTH
 from pie_host_world.scene import Scene, SceneObject
 
 MARGIN = 20
@@ -69,18 +69,23 @@ def _tier(scene: Scene, item: SceneObject) -> int:
     return 0 if is_plate(image) else 1
 
 
+def scale_in(window: Size) -> float:
+    """The window's pixels for one of the screen's. What fits 1280 by 720 then fits a window of any shape."""
+    return min(window[0] / SCREEN_WIDTH, window[1] / SCREEN_HEIGHT)
+
+
 def alignment(anchor: str) -> tuple[float, float]:
     """How far across and down it is: 0, a half or 1."""
     across = 0 if "left" in anchor else 1 if "right" in anchor else 0.5
     return across, 0 if "top" in anchor else 1 if "bottom" in anchor else 0.5
 
 
-def anchored(part: ScreenPart, size: Size, screen_width: float) -> Box:
+def anchored(part: ScreenPart, size: Size, screen: Size) -> Box:
     """An image that spans the screen either way lies against its edge."""
     (across, down), (width, height) = alignment(part.anchor), size
     margin = 0 if isinstance(part, ScreenImage) and is_plate(part) and not (part.width and part.height) else MARGIN
-    left = margin + (screen_width - 2 * margin - width) * across
-    top = margin + (SCREEN_HEIGHT - 2 * margin - height) * down
+    left = margin + (screen[0] - 2 * margin - width) * across
+    top = margin + (screen[1] - 2 * margin - height) * down
     return Box(left + part.offset[0], top + part.offset[1], width, height)
 
 
@@ -102,16 +107,16 @@ def is_plate(image: ScreenImage) -> bool:
     return image.fill or not image.path
 
 
-def image_size(image: ScreenImage, natural: Size, screen_width: float) -> Size:
+def image_size(image: ScreenImage, natural: Size, screen: Size) -> Size:
     """`natural` is the size of its picture."""
     if is_plate(image):
-        spanned = (32, 32) if image.follow else (screen_width, SCREEN_HEIGHT)
+        spanned = (32, 32) if image.follow else screen
         return image.width or spanned[0], image.height or spanned[1]
     width, height = natural
     if image.width or image.height:
         scale = image.width / width if image.width else (image.height or 0) / height
     else:
-        scale = min(1, (screen_width - 2 * MARGIN) / width, (SCREEN_HEIGHT - 2 * MARGIN) / height)
+        scale = min(1, (screen[0] - 2 * MARGIN) / width, (screen[1] - 2 * MARGIN) / height)
     return image.width or width * scale, image.height or height * scale
 
 

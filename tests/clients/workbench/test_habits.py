@@ -98,14 +98,14 @@ def test_a_half_typed_field_keeps_its_level(host, page):
     field = page.get_by_role("textbox", name="Position X", exact=True)
     field.fill("1")
     host.call("scene_open", {"name": "two"})
-    expect(page.get_by_role("button", name="Level")).to_have_text("two")
+    expect(page.get_by_role("button", name="Level", exact=True)).to_have_text("two")
     page.keyboard.type("2\n")
     expect(
         page.get_by_text("Nothing selected").or_(page.locator("[data-settled][aria-label='Position X']"))
     ).to_be_visible()
     assert host.call("scene_object_inspect", {"target": "Boss"})["position"] == [0, 0, 0]
     host.call("scene_open", {"name": "one"})
-    expect(page.get_by_role("button", name="Level")).to_have_text("one")
+    expect(page.get_by_role("button", name="Level", exact=True)).to_have_text("one")
     page.get_by_role("treeitem", name="Boss").click()
     expect(field).to_have_value("12", timeout=20_000)
 

@@ -31,9 +31,9 @@ interface Props<Values> {
   values: Values;
 }
 
-/** Lengths are given for a screen that is 720 pixels high. */
+/** Lengths are given for a screen that is at least 1280 by 720. */
 function scaled(pixels: number): string {
-  return `${pixels / 7.2}cqh`;
+  return `calc(${pixels} * var(--pixel))`;
 }
 
 function acrossOf(anchor: string): number {
@@ -130,8 +130,8 @@ function sizeOf(image: ImageValues, picture: Picture | undefined): CSSProperties
     const spanned = image.follow ? scaled(32) : "100%";
     return { width: width ?? spanned, height: height ?? spanned };
   }
-  const tallest = ((720 - 2 * MARGIN) * picture.width) / picture.height;
-  const natural = `min(${scaled(Math.min(picture.width, tallest))}, 100cqw - ${scaled(2 * MARGIN)})`;
+  const tallest = `(100cqh - ${scaled(2 * MARGIN)}) * ${picture.width / picture.height}`;
+  const natural = `min(${scaled(picture.width)}, ${tallest}, 100cqw - ${scaled(2 * MARGIN)})`;
   return { width: width ?? (height ? "auto" : natural), height: height ?? "auto" };
 }
 

@@ -14,6 +14,7 @@ from pie_host_world.scene import Scene, SceneObject
 
 _LETTER_WIDTH = 0.55
 """Of the font's size. A game has no fonts, and opens no pictures, so their sizes are guessed."""
+_SCREEN = SCREEN_WIDTH, SCREEN_HEIGHT
 _PICTURE_SIZE = (128, 128)
 
 
@@ -78,9 +79,9 @@ def _label(item: SceneObject) -> str:
 
 def _box(item: SceneObject, part: screen.ScreenPart) -> screen.Box:
     if isinstance(part, ScreenImage):
-        return screen.anchored(part, screen.image_size(part, _PICTURE_SIZE, SCREEN_WIDTH), SCREEN_WIDTH)
+        return screen.anchored(part, screen.image_size(part, _PICTURE_SIZE, _SCREEN), _SCREEN)
     assert isinstance(part, ScreenButton)
-    return screen.anchored(part, screen.button_size(part, len(_label(item)) * _LETTER_WIDTH * part.size), SCREEN_WIDTH)
+    return screen.anchored(part, screen.button_size(part, len(_label(item)) * _LETTER_WIDTH * part.size), _SCREEN)
 
 
 def _why_hidden(scene: Scene, item: SceneObject) -> str | None:

@@ -250,14 +250,14 @@ def test_text_is_drawn_at_its_anchor_unless_it_is_not_wanted(shoot):
 
 def test_a_bar_is_filled_to_its_value_over_a_picture_that_keeps_its_shape(shoot, tmp_path):
     Image.new("RGB", (4, 2), BLUE).save(tmp_path / "logo.png")
-    bar = {"value": 1, "max": 4, "anchor": "center", "width": 720, "height": 90, "color": "#ff0000"}
-    logo = thing("Logo", components={"image": {"path": "logo.png", "width": 720}})
+    bar = {"value": 1, "max": 4, "anchor": "center", "width": 1280, "height": 160, "color": "#ff0000"}
+    logo = thing("Logo", components={"image": {"path": "logo.png", "width": 1280}})
     shot = shoot(eye(), thing("Bar", components={"bar": bar | {"background": "#00ff00"}}), logo)
     assert [shot.at(-2.5), shot.at(-1.5), shot.at(0, 1.5), shot.at(0, 2.5)] == [RED, GREEN, BLUE, BLACK]
 
 
 def test_a_menu_goes_with_its_parent_and_is_left_out_of_a_framed_picture(shoot):
-    button = thing("Go", parent="Menu", components={"button": {"background": "#ff0000", "width": 400, "height": 200}})
+    button = thing("Go", parent="Menu", components={"button": {"background": "#ff0000", "width": 710, "height": 355}})
     backdrop = {"image": {"color": "#0000ff"}}
     shot = shoot(eye(), thing("Menu", components=backdrop), button)
     assert (shot.at(1.5), shot.at(-3.9, 3.9)) == (RED, BLUE)
@@ -269,7 +269,7 @@ def test_a_menu_goes_with_its_parent_and_is_left_out_of_a_framed_picture(shoot):
 @pytest.mark.parametrize(("fields", "shown"), [({}, True), ({"active": False}, False), ({"at": (2, -2, 9)}, False)])
 def test_a_bar_follows_the_top_of_an_object_while_that_is_in_view(shoot, fields, shown):
     orc = thing("Orc", "cube", "#000000", scale=(1, 3, 1), **{"at": (2, -2, 0)} | fields)
-    bar = thing("Bar", components={"bar": {"follow": "Orc", "width": 90, "height": 45, "color": "#ff0000"}})
+    bar = thing("Bar", components={"bar": {"follow": "Orc", "width": 160, "height": 80, "color": "#ff0000"}})
     shot = shoot(eye(), orc, bar)
     assert (shot.at(2, -0.2) == RED, 0 < shot.share(0) < 0.01) == (shown, shown)
 
@@ -278,7 +278,7 @@ def bar_width(shoot, *others, away=8, **fields):
     """In pixels, of a bar that is 24 wide at its full size, over an orc that holds a shield."""
     orc = thing("Orc", "cube", "#000000", at=(0, 0, -away))
     shield = thing("Shield", "cube", "#000000", at=(0, 0, 1), parent="Orc")
-    bar = {"follow": "Orc", "width": 270, "height": 90, "color": "#ff0000", "background": "#ff0000"} | fields
+    bar = {"follow": "Orc", "width": 480, "height": 160, "color": "#ff0000", "background": "#ff0000"} | fields
     shot = shoot(eye((0, 0, 0), fov=60, near=0.1), orc, shield, thing("Bar", components={"bar": bar}), *others)
     return (shot.pixels[..., 0] - shot.pixels[..., 2] > 128).sum(axis=1).max()
 

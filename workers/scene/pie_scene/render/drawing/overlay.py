@@ -9,7 +9,6 @@ from PIL import Image
 
 from pie_contracts import PieError
 from pie_contracts.world.components import ScreenBar, ScreenButton, ScreenImage, ScreenText
-from pie_contracts.world.input import SCREEN_HEIGHT
 from pie_host_storage.images import upright_rgba
 from pie_host_world import screen
 from pie_host_world.scene import Scene, SceneObject
@@ -54,12 +53,12 @@ def draw_ui(picture: Image.Image, scene: Scene, draw_list: DrawList, heads: Head
 
 
 class _Overlay:
-    """Draws on a picture, in pixels of a screen that is 720 high."""
+    """Draws on a picture, in pixels of a screen that is at least 1280 by 720."""
 
     def __init__(self, picture: Image.Image, project: Path) -> None:
         self._picture, self._media = picture, ProjectMedia(project)
-        self._scale = picture.height / SCREEN_HEIGHT
-        self.width = picture.width / self._scale
+        self._scale = screen.scale_in(picture.size)
+        self._size = picture.width / self._scale, picture.height / self._scale
         self.warnings: list[str] = []
         self.lacking: dict[str, None] = {}
         self._head: tuple[float, float] | None = None
@@ -68,7 +67,7 @@ class _Overlay:
 
     def draw(self, item: SceneObject, part: ScreenPart, head: Head | None) -> None:
         # What is shrunk is drawn as if on a screen with more pixels.
-        self._scale = self._picture.height / SCREEN_HEIGHT * (head.scale if head else 1)
+        self._scale = screen.scale_in(self._picture.size) * (head.scale if head else 1)
         self._head = head and (head.x * self._picture.width / self._scale, head.y * self._picture.height / self._scale)
         match part:
             case ScreenText():
@@ -82,7 +81,7 @@ class _Overlay:
 
     def _place(self, part: ScreenPart, size: Size) -> Box:
         if not (head := self._head):
-            return screen.anchored(part, size, self.width)
+            return screen.anchored(part, size, self._size)
         piled = self._piled[head] = self._piled.get(head, 0) + _GAP + size[1]
         return Box(head[0] - size[0] / 2 + part.offset[0], head[1] - piled + part.offset[1], *size)
 
@@ -106,7 +105,7 @@ class _Overlay:
         if not text.text.strip():
             return
         padding = text.size * 0.3 if text.background else 0
-        words = self._lettering(text.text, text.size, self.width - 2 * (screen.MARGIN + padding), style=text)
+        words = self._lettering(text.text, text.size, self._size[0] - 2 * (screen.MARGIN + padding), style=text)
         box = self._place(text, (words.width / self._scale + 2 * padding, words.height / self._scale + padding))
         if text.background:
             self._fill(box, padding, text.background)
@@ -142,7 +141,7 @@ class _Overlay:
         except (OSError, ValueError, Image.DecompressionBombError) as error:
             self.warnings.append(f'The image of "{item.name}" is left out: {str(error).rstrip(".")}.')
             return
-        box = self._place(image, screen.image_size(image, source.size if source else (1, 1), self.width))
+        box = self._place(image, screen.image_size(image, source.size if source else (1, 1), self._size))
         is_card = not source and image.width and image.height
         radius = image.radius if image.radius is not None else 16 if is_card else 0
         if color := image.color or (None if source else _PANEL):
