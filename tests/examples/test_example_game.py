@@ -9,6 +9,7 @@ from click.testing import CliRunner
 
 from pie_cli.commands.init import init_command
 from pie_host_project.settings import read_project_file
+from pie_host_project.template import init_project
 from rig import piehost, tidy_host
 
 WIN = "pie/playtests/win.ts"
@@ -43,10 +44,29 @@ def test_the_example_is_not_added_to_another_games_level(tmp_path):
     assert not (tmp_path / "pie/mods").exists()
 
 
+def test_the_platformer_is_made_whole_and_not_over_the_island(tmp_path, game):
+    created = json.loads(init(tmp_path / "new", "--example", "platformer").stdout)["created"]
+    assert {"pie/scenes/ruins.json", "pie/mods/lib/hero.ts", "pie/sounds/coin.wav"} <= set(created)
+    assert "piehost init --example platformer --project FOLDER" in init(game, "--example", "platformer").stderr
+    assert "'island', 'platformer'" in init(game, "--example", "racer").stderr
+
+
 @pytest.mark.heavy
-def test_the_example_agrees_with_the_skills_types():
+async def test_the_platformer_passes_its_playtests_and_its_levels_check_clean(tmp_path):
+    init_project(tmp_path, example="platformer")
+    async with tidy_host(tmp_path, workers=["scene", "script", "behavior_tree"]) as host:
+        for name in "menus", "win":
+            result = await host.call("playtest_run", {"path": f"pie/playtests/{name}.ts"})
+            assert (result["verdict"], result["warnings"], result["logs"]) == ("passed", [], []), result["summary"]
+        for level in "main", "ruins":
+            findings = (await host.call("scene_check", {"level": level}))["findings"]
+            assert {(each["kind"], each["severity"]) for each in findings} <= {("floats", "note")}
+
+
+@pytest.mark.heavy
+def test_the_examples_agree_with_the_skills_types():
     clone = Path(__file__).parents[2]
-    files = [*clone.glob("skills/pie-host-game/*.d.ts"), *clone.glob("examples/game/pie/*/*.ts")]
+    files = [*clone.glob("skills/pie-host-game/*.d.ts"), *clone.glob("examples/*/pie/**/*.ts")]
     options = ["--strict", "--noEmit", "--target", "es2022", "--lib", "es2022"]
     command = ["node", clone / "node_modules/typescript/bin/tsc", *options, *files]
     done = subprocess.run(command, capture_output=True, text=True, check=False, cwd=clone)

@@ -31,11 +31,12 @@ def command(name, declared):
     for each in declared.params:
         traits = {REQUIRED} if each.required else set()
         traits |= {"repeats"} if each.multiple or each.nargs == -1 else set()
-        if getattr(each, "is_flag", False):
+        is_flag = getattr(each, "is_flag", False)
+        if is_flag or isinstance(getattr(each, "flag_value", None), str):  # It can be given with no value.
             traits.add("flag")
-        elif isinstance(each.type, click.Choice):
+        if isinstance(each.type, click.Choice):
             traits |= {trait("is", value) for value in each.type.choices}
-        else:
+        elif not is_flag:
             traits.add({"integer": "integer", "float": "number"}.get(each.type.name.split()[0], "string"))
         limits = {"minimum": getattr(each.type, "min", None), "maximum": getattr(each.type, "max", None)}
         traits |= {trait(key, limit) for key, limit in limits.items() if limit is not None}

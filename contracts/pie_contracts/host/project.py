@@ -6,11 +6,15 @@ from pydantic import Field
 
 from pie_contracts.model import Arguments, Model
 
+Example = Literal["island", "platformer"]
+
 
 class InitProject(Arguments):
     """A request to give a folder a project's files."""
 
-    example: bool = Field(default=False, description="Also add a small game: a level, its mods and its playtests.")
+    example: bool | Example = Field(
+        default=False, description='Also add a game, with its levels, mods and playtests. True is "island".'
+    )
 
 
 class ProjectFiles(Model):

@@ -26,7 +26,7 @@ function settle(): void {
 
 function Offer() {
   const task = useTask();
-  const add = () => task.run("Adding…", () => call("project_init", { example: true }).then(settle));
+  const add = (example: string) => task.run("Adding…", () => call("project_init", { example }).then(settle));
   return (
     <section class="welcome-card floating" aria-label="Example game">
       <ExampleArt />
@@ -35,12 +35,16 @@ function Offer() {
         Pip's Island has a level, its rules, a guard with a behavior tree, and playtests. You can play it and edit it
         with no model. It is added to this folder, and nothing is overwritten.
       </p>
+      <p class="muted">The platformer is larger: two levels, with menus, animation and sound.</p>
       {task.failure && <Note tone="danger">{task.failure}</Note>}
       <footer>
         <Button variant="ghost" onClick={settle}>
           Start empty
         </Button>
-        <Button variant="primary" disabled={Boolean(task.doing)} onClick={add}>
+        <Button disabled={Boolean(task.doing)} onClick={() => add("platformer")}>
+          Add the platformer
+        </Button>
+        <Button variant="primary" disabled={Boolean(task.doing)} onClick={() => add("island")}>
           {task.doing ?? "Add the example game"}
         </Button>
       </footer>

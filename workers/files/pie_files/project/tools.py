@@ -106,7 +106,7 @@ class ProjectTools:
 
     @tool(kind="rpc", risk=Risk.MEDIUM)
     async def project_init(self, args: InitProject) -> ProjectFiles:
-        """Give the project a pie.toml and its folders, and if asked the example game. Nothing is overwritten."""
+        """Give the project a pie.toml and its folders, and if asked an example game. Nothing is overwritten."""
         return await trio.to_thread.run_sync(lambda: init_project(self.context.project, example=args.example))
 
     async def _engine_has(self, name: str) -> bool:
