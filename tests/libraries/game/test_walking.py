@@ -42,6 +42,14 @@ def test_a_walk_is_relative_to_a_following_camera_and_repeats(tmp_path, script):
     assert first.state_hash == second.state_hash
 
 
+def test_it_has_arrived_if_the_goal_stops_it_at_the_first_touch(tmp_path, script):
+    mod = """function game_onTrigger(api, { other }) {
+      other.edit({ components: { characterController: { keys: false, velocity: [0, 0, 0] } } });
+    }"""
+    outcome = played(tmp_path, script, corridor(speed=1), "Goal", mod=mod)
+    assert (outcome.error, outcome.result["touched"]) == (None, ["Goal"])
+
+
 def test_a_pickup_may_be_destroyed_on_touch_or_on_the_way_to_another(tmp_path, script):
     mod = "function game_onTrigger(api, { trigger, started }) { if (started) trigger.destroy(); }"
     outcome = played(tmp_path, script, corridor(trigger("Coin", (0, 1, -4))), "Goal", "Coin", mod=mod)

@@ -77,6 +77,8 @@ class Walker:
         self._position = self._goal.point
         self._touching: list[str] = []
         """What it last touched, besides floors that it has stood on for long."""
+        self._entered_at = math.inf
+        """The frame in which it first set off the target's trigger. A game may then stop it, or move the target."""
         self._frame = self._respawns = 0
         self._has_arrived = False
         self._steps: Iterator[Intent] = self._walk()
@@ -155,13 +157,16 @@ class Walker:
                     is_near and math.dist(goal.point, self._goal.point) > 1 and self._is_about_to_arrive(self._position)
                 )
                 self._goal = goal
-        if is_gone or self._goal.is_reached(self._position):
+        if is_gone or self._frame > self._entered_at + _STUCK_FRAMES or self._goal.is_reached(self._position):
             self._has_arrived, self._steps = True, self._come_to_rest()
 
     def _note_touches(self) -> None:
         events = self._game.need_physics().contacts.current()
         pairs = [(it.type, it.a, it.b) for it in events if it.a and it.b and self.character in (it.a.id, it.b.id)]
         names = [(kind, f'"{(b if a.id == self.character else a).path}"') for kind, a, b in pairs]
+        triggers = {a.id for kind, a, _ in pairs if kind == "trigger"}
+        if triggers and not self._goal.is_platform and any(part.item.id in triggers for part in self._goal.parts):
+            self._entered_at = min(self._entered_at, self._frame)
         if names:
             self._touching = [name for kind, name in names if kind == "trigger"] or [name for _, name in names]
 
