@@ -18,7 +18,7 @@ TARGETS = (
     "spatial",
     "screenshots",
 )
-OTHERS = ("runner", "voice", "workbench", "scaling", "readers", "width")
+OTHERS = ("runner", "voice", "workbench", "scaling", "readers", "checks", "prefabs", "width")
 
 
 def run(name: str) -> list[str] | None:
