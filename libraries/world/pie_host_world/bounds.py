@@ -3,9 +3,8 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from pie_contracts import Vector3
 from pie_contracts.world.scene import Bounds
-from pie_contracts.world.transforms import dot, tidy, transformed
+from pie_contracts.world.transforms import Basis, tidy, transformed
 from pie_host_world.geometry import Geometry, Shape
 from pie_host_world.scene import Scene, SceneObject, SceneSnapshot
 from pie_host_world.transforms import WorldSpace
@@ -70,8 +69,8 @@ def _corners(item: SceneObject, space: WorldSpace, geometry: Geometry, reaches: 
         x, y, z = space.position(item)
     elif shape := geometry.shape(item):
         basis, origin = space.frame(item)
-        x, y, z = transformed(basis, shape.center, origin)
-        reach = [_reach(shape, row) for row in zip(*basis, strict=True)]
+        x, y, z = transformed(basis, shape.center, origin) if any(shape.center) else origin
+        reach = _reach(shape, basis)
         if mesh.primitive:
             reaches[likeness] = reach
     else:
@@ -90,15 +89,16 @@ def box_of_corners(corners: list[Corner]) -> Bounds:
     return Bounds(min=tidy(low), max=tidy(high), center=tidy(center), size=tidy((x1 - x0, y1 - y0, z1 - z0)))
 
 
-def _reach(shape: Shape, row: Vector3) -> float:
-    """How far a mesh extends from its centre along one axis of the world. A round one is less than its box."""
-    x, y, z = row
+def _reach(shape: Shape, basis: Basis) -> Corner:
+    """How far a mesh extends from its centre along each axis of the world. A round one is less than its box."""
+    rows = zip(*basis, strict=True)
     match shape.kind:
         case "sphere":
-            return math.hypot(x, y, z) / 2
+            return [math.hypot(x, y, z) / 2 for x, y, z in rows]
         case "capsule":
-            return (math.hypot(x, y, z) + abs(y)) / 2
+            return [(math.hypot(x, y, z) + abs(y)) / 2 for x, y, z in rows]
         case "cylinder":
-            return (math.hypot(x, z) + abs(y)) / 2
+            return [(math.hypot(x, z) + abs(y)) / 2 for x, y, z in rows]
         case _:
-            return dot((abs(x), abs(y), abs(z)), shape.size) / 2
+            width, height, depth = shape.size
+            return [(abs(x) * width + abs(y) * height + abs(z) * depth) / 2 for x, y, z in rows]
