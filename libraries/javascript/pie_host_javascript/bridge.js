@@ -139,6 +139,7 @@
     promises.takeCreated();
     if (promises.unhandled.size) guarded(reportRejections);
     guarded(() => (written = beforeDrain()));
+    if (!outbox.length && !logs.length && !timers.size) return `${written * 8}:`;
     let nextTimer = null;
     for (const { due } of timers.values()) nextTimer = Math.min(nextTimer ?? due, due);
     const text = `{"messages":[${outbox}],"logs":${stringify(logs.slice(-MAX_LOGS))},"nextTimer":${nextTimer}}`;

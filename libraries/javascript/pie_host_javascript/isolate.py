@@ -34,7 +34,7 @@ _TEXT, _BUFFER, _FIRST_ERROR, _OUT_OF_MEMORY, _TERMINATED = 5, 102, 200, 202, 20
 _TOO_LARGE = '{"error":{"code":"TOO_LARGE","message":"The answer is too large to get at once."}}'.encode("utf-16-le")
 
 Answer = tuple[bytes, bytes]
-"""A `StepOutput` as JSON, and the poses that the step wrote."""
+"""The step's nanoseconds, a colon and any JSON that it sent; and the poses that it wrote."""
 
 
 class _EvalError(Exception):
@@ -123,7 +123,7 @@ class Isolate:
                 return answer
             except _EvalError as error:
                 failure = {"failure": {"code": error.args[0], "message": error.args[1]}}
-                return json.dumps(failure).encode(), b""
+                return b"0:" + json.dumps(failure).encode(), b""
 
     def interrupt(self) -> None:
         """Stop the command, whose answer is then `STEP_TIMEOUT`. That misses a loop after an `await`."""
@@ -195,7 +195,7 @@ class Isolate:
         if not size.isdigit():
             raise _damaged()
         written = bytes((yield from self._buffer(_POSES))[: int(size)]) if size != b"0" else b""
-        return b'{"ms":%.4f,%s' % ((time.perf_counter() - began) * 1000, output[1:]), written
+        return b"%d:%s" % ((time.perf_counter() - began) * 1e9, output), written
 
     def _buffer(self, code: str) -> Generator[str, Any, memoryview]:
         if code not in self._buffers:

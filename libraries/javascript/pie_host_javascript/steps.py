@@ -4,8 +4,10 @@ import functools
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any, TypeVar, cast
 
+import pydantic_core
 from pydantic import Field, TypeAdapter, ValidationError
 
 from pie_contracts import JsonObject, Model, PieError
@@ -47,15 +49,24 @@ class SandboxReply(Model):
     error: Failure | None = None
 
 
-class StepOutput(Model):
-    """What one step produced. The script may have forged any of it."""
-
+class _Sent(Model):
     messages: list[SandboxMessage] = Field(default_factory=list)
     logs: list[str] = Field(default_factory=list)
-    next_timer: float | None = Field(default=None, description="The `now` at which a timer is next due.")
-    ms: float = Field(default=0, description="The time that the step took in V8, with the way in and out.")
-    poses: bytes = b""
+    next_timer: float | None = None
     failure: Failure | None = None
+
+
+@dataclass(slots=True)
+class StepOutput:
+    """What one step produced. The script may have forged any of it."""
+
+    ms: float
+    """The time that the step took in V8, with the way in and out."""
+    poses: bytes
+    messages: Sequence[SandboxMessage] = ()
+    logs: Sequence[str] = ()
+    next_timer: float | None = None
+    """The `now` at which a timer is next due."""
 
 
 class JavaScript(ABC):
@@ -93,12 +104,14 @@ class JavaScript(ABC):
         poses: bytes = b"",
         settle: bool = True,
         interruptible: bool = False,
+        plain: bool = False,
     ) -> StepOutput:
         """Deliver replies, run a handler, and with `now` (ms) fire timers, within `budget` seconds of CPU time.
 
         Any `news` first goes to the handler of that name.
         Without `settle` it is quicker: pending promise jobs are run only if the step made a promise.
         `interruptible` first tries V8's own timeout, after which the sandbox can go on.
+        `plain` says that `data` has no models or bytes, and is then quicker to write.
         """
         given: JsonObject = {"handler": handler, "data": data} if handler else {}
         if news:
@@ -109,7 +122,8 @@ class JavaScript(ABC):
             given["now"] = now
         if settle:
             given["settle"] = True
-        command: JsonObject = {"step": to_json(given), "handler": handler}
+        text = pydantic_core.to_json(given).decode() if plain and not (replies or news) else to_json(given)
+        command: JsonObject = {"step": text, "handler": handler}
         if interruptible:
             command["interruptAfter"] = budget
         return await self.exchange(command, budget, poses)
@@ -122,15 +136,16 @@ def source_name(name: str) -> str:
 
 def read_output(text: bytes, poses: bytes, budget: float) -> StepOutput:
     """Raises its failure, if it has one."""
+    nanoseconds, _, text = text.partition(b":")
+    if not text:  # As in most frames.
+        return StepOutput(int(nanoseconds) / 1e6, poses)
     try:
-        output = StepOutput.model_validate_json(text)
+        sent = _Sent.model_validate_json(text)
     except ValidationError:
         raise PieError(SCRIPT_ERROR, "It sent the host something unreadable, or nested too deeply.") from None
-    if failure := output.failure:
+    if failure := sent.failure:
         raise timed_out(budget) if failure.code == STEP_TIMEOUT else PieError.from_failure(failure)
-    if poses:
-        output.poses = poses
-    return output
+    return StepOutput(int(nanoseconds) / 1e6, poses, sent.messages, sent.logs, sent.next_timer)
 
 
 def read_sent(shape: type[T], data: object) -> T:

@@ -36,7 +36,7 @@ def main() -> None:
         if command.pop("reset", False):
             isolate.close()
             isolate = Isolate()
-        replies.send(*_run(isolate, command, poses, parent) if command else [b"{}"])
+        replies.send(*_run(isolate, command, poses, parent) if command else [b"0:"])
 
 
 if __name__ == "__main__":

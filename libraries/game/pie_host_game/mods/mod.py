@@ -381,6 +381,7 @@ class Mod:
             now=None if self._stopping else world.milliseconds,  # Its timers end with it.
             poses=poses,
             settle=settle,
+            plain=handler == "update" and "described" not in data,
             interruptible=True,  # So that game_dispose can follow an endless loop.
         )
         self._handle_output(output)

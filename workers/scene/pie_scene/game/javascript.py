@@ -56,7 +56,9 @@ class Context(JavaScript):
         """Of `GameMemory`, in which it last measured itself."""
 
     async def exchange(self, command: JsonObject, budget: float, poses: bytes = b"") -> StepOutput:
-        running, memory = Running(*self._running[:2], command.get("handler") or "load"), self._contexts.memory
+        if (handler := command.get("handler") or "load") != self._running.handler:
+            self._running = self._running._replace(handler=handler)
+        running, memory = self._running, self._contexts.memory
         try:
             output = steps.read_output(*await self._run(running, command, budget, poses), budget)
             if self._round != (latest := memory.round()):
@@ -89,16 +91,16 @@ class Context(JavaScript):
         try:
             isolate.start(command, poses)
             if not (answer := isolate.wait(min(_CHECK_SECONDS, budget))):
-                contexts.slow[self] = self._running = running
+                contexts.slow[self] = running
                 answer = await contexts.driver.outside(self._watch, budget, "interruptAfter" in command)
             return answer
         except BaseException:
             self.close()
             raise
         finally:
-            if not self.killed:
+            if contexts.slow and not self.killed:
                 contexts.slow.pop(self, None)
-            contexts.show(next(iter(contexts.slow.values()), None))
+            contexts.show(next(iter(contexts.slow.values()), None) if contexts.slow else None)
 
     async def _watch(self, budget: float, interruptible: bool) -> Answer:
         """By CPU time and by a count of checks, so that a busy or stopped machine is not held against the code."""
