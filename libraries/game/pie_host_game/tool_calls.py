@@ -30,6 +30,7 @@ class ToolCall(NamedTuple):
     name: str
     stamp: Stamp
     progress: Callable[[JsonObject], None] = lambda _data: None
+    at_once: bool = False
     is_own: bool = False
     """The game's own code made it, and would again in a replay."""
 
@@ -110,7 +111,7 @@ class GameCaller(LocalCaller):
         if arguments.get("world") not in (None, self._running.name) or not self._outside.is_direct(name, frame=True):
             raise not_at_once(name)
         with self._counted(name) as (tool, call):
-            return tool.begin(self._running, tool.check(name, arguments), call).wire()
+            return tool.begin(self._running, tool.check(name, arguments), call._replace(at_once=True)).wire()
 
     @contextlib.contextmanager
     def _counted(self, name: str) -> Iterator[tuple[GameTool, ToolCall]]:

@@ -73,7 +73,7 @@ def scene_query(running: RunningGame, args: scene.QueryScene, call: ToolCall) ->
 def scene_object_inspect(running: RunningGame, args: scene.InspectObject, call: ToolCall) -> scene.Inspected:
     poses = running.game.poses
     objects = poses.flush(reach_of_target(poses.scene, args.target))
-    found = inspect(objects, args.target, running.game.geometry)
+    found = inspect(objects, args.target, None if call.at_once else running.game.geometry)  # A handle has no bounds.
     Branch.to_play(objects, objects.objects[found.id]).tell_clips(found, running.game.geometry)
     return _from(running, found)
 

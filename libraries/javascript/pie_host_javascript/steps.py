@@ -41,7 +41,8 @@ class CallRequest(Model):
     arguments: JsonObject
 
 
-class SandboxReply(Model):
+@dataclass(slots=True)
+class SandboxReply:
     """The host's answer to a `__pie.request`."""
 
     id: int

@@ -141,7 +141,7 @@ def test_a_rejection_that_nothing_handles_is_reported(engine, source):
 
 @pytest.mark.parametrize("source", HEARD)
 def test_a_rejection_that_is_handled_is_not_reported(engine, source):
-    assert engine.run(FAILS + source, "a.js").messages == []
+    assert not engine.run(FAILS + source, "a.js").messages
 
 
 @pytest.mark.parametrize(("source", "shown"), UNCHANGED.items())

@@ -86,8 +86,10 @@ class MoveMotion:
     def advance(self) -> bool:
         """For one frame. True when it has arrived."""
         self.actor.check_active()
-        here, goal = self._floor_point(), self._goal()
-        distance = ground_distance(here.point, goal.point)
+        goal, (x, y, z) = self._goal(), self.actor.position
+        distance = ground_distance((x, y, z), goal.point)
+        is_under_way = self._clear and distance > goal.within  # A character on a clear way has no need of the floor.
+        here = FloorPoint((x, y - self._altitude, z)) if is_under_way else self._floor_point()
         if distance <= goal.within and goal.is_near_height(here.point, self._ground):
             return True
         strayed = math.dist(goal.point, self._planned_for) > max(self._size.radius, distance / 10)
@@ -123,8 +125,9 @@ class MoveMotion:
         Where the way is clear for further still, it need not look again until it has used that up.
         """
         spare, needed = self._size.radius / 2, max(stride, self._size.radius / 2)
-        if self._clear and self._clear[1] == corner and math.dist(self._clear[0], here.point) + stride < spare:
+        if self._clear and self._clear[1] == corner and ground_distance(self._clear[0], here.point) + stride < spare:
             return here
+        here = self._floor_point() if self._clear else here
         if stride < spare and finished(self._ground.walk(here, towards(here.point, corner, needed + spare))):
             self._clear = here.point, corner
             return here

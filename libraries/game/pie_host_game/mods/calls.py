@@ -103,10 +103,22 @@ class ModCalls:
             case "scene_query":
                 objects = await self._all_matching(arguments)
             case "scene_object_inspect":
-                objects = [await self._call(name, arguments)]
+                objects = [await self._inspect(arguments)]
             case _:
                 objects = (await self._call("scene_object_edit", arguments))["objects"][:1]
         return self._placed(objects)
+
+    async def _inspect(self, arguments: JsonObject) -> Any:
+        """For a handle. What is answered at once leaves out all that a handle has no use for."""
+        if (running := self._world.running) and isinstance(self._caller, LocalCaller):
+            await running.frames.share()
+            self._world.check_running()
+            try:
+                return self._caller.call_at_once("scene_object_inspect", arguments)
+            except PieError as error:
+                if error.code != ErrorCode.UNSUPPORTED:
+                    raise
+        return await self._call("scene_object_inspect", arguments)
 
     def _placed(self, objects: list[JsonObject]) -> list[JsonObject]:
         return [each | {"place": self._world.place_of(each["id"])} for each in objects]
@@ -126,7 +138,7 @@ class ModCalls:
 
         async def inspect(target: str) -> None:
             try:
-                answers[target] = await self._call("scene_object_inspect", {"target": target})
+                answers[target] = await self._inspect({"target": target})
             except PieError as error:
                 answers[target] = error
 

@@ -190,7 +190,7 @@ class Mod:
             if frame.events:
                 await self._deliver_events(frame)
             await self._update()
-            if frame.stepped:
+            if frame.stepped and (self._calls.unanswered or self._calls.replies):
                 await self._resolve_calls("update", self._world.budgets.update_ms)
             if self._script_ms and not self._stopping:
                 self._telemetry.note_frame(self._script_ms, (time.perf_counter() - began) * 1000)
