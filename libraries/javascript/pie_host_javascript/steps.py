@@ -4,7 +4,7 @@ import functools
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeVar, cast
 
 import pydantic_core
@@ -64,8 +64,8 @@ class StepOutput:
     ms: float
     """The time that the step took in V8, with the way in and out."""
     poses: bytes
-    messages: Sequence[SandboxMessage] = ()
-    logs: Sequence[str] = ()
+    messages: list[SandboxMessage] = field(default_factory=list)
+    logs: list[str] = field(default_factory=list)
     next_timer: float | None = None
     """The `now` at which a timer is next due."""
 

@@ -1,7 +1,17 @@
 """Objects' positions and axes in the world, from their local transforms."""
 
 from pie_contracts import Vector3
-from pie_contracts.world.transforms import IDENTITY, Basis, basis_of, cross, dot, quaternion_of, tidy, transformed
+from pie_contracts.world.transforms import (
+    IDENTITY,
+    Basis,
+    basis_of,
+    cross,
+    dot,
+    quaternion_of,
+    scaled,
+    tidy,
+    transformed,
+)
 from pie_host_world.scene import Follower, Scene, SceneObject, SceneSnapshot
 
 Space = tuple[Basis, Vector3]
@@ -19,7 +29,7 @@ def child_space(parent: Space, position: Vector3, rotation: Vector3, scale: Vect
     elif scale == (1, 1, 1):
         return basis, origin
     else:
-        (a, b, c), (d, e, f), (g, h, i) = IDENTITY
+        return (scaled(basis[0], scale[0]), scaled(basis[1], scale[1]), scaled(basis[2], scale[2])), origin
     x, y, z = scale
     return (
         transformed(basis, (a * x, b * x, c * x)),

@@ -123,8 +123,11 @@ async def test_the_kernel_is_lost_and_the_session_reopens_as_interrupted(tmp_pat
         state = await host.call("chat_get_state")
         assert (state["interrupted"], state["isBusy"], len(model.requests)) == (True, False, 2)
         assert (await outcome(host))["outcome"] == "aborted"
-        messages = await check_all_is_well(host, model, ["One"])
-        assert [m["details"]["errorCode"] for m in messages if m.get("isError")] == ["NOT_RUN", "NOT_RUN"]
+        # The frozen worker is woken to be ended, and may first make the edit that it has in hand.
+        made = [found["name"] for found in (await host.call("scene_query"))["results"]]
+        assert made in (["One"], ["One", "Two"])
+        messages = await check_all_is_well(host, model, made)
+        assert [m["details"]["errorCode"] for m in messages if m.get("isError")] == ["NOT_RUN"] * (3 - len(made))
 
 
 @pytest.mark.parametrize(("name", "second"), [("record", None), ("write", "OUTCOME_UNKNOWN")])
