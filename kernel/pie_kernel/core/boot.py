@@ -27,6 +27,7 @@ _SHARED_MODULES = (
     *("pie_host_process.child", "pie_host_storage.journal", "pie_host_storage.watching"),
     *("pie_host_project.files.scripts", "pie_host_project.files.journaled_writes", "pie_host_project.overlays"),
     *("pie_sdk.bus.game_tasks", "pie_sdk.bus.held_calls"),
+    *("pie_host_world.edits", "pie_host_world.raycast", "pie_host_game.frames", "pie_host_game.runtime"),
 )
 """What several workers load besides the SDK."""
 

@@ -87,7 +87,7 @@ def test_a_wrong_component_is_refused_by_name(world, components, complaint):
 
 def test_the_edit_schema_names_the_components_once_and_stays_small():
     schema = json.dumps(schema_of(EditScene), separators=(",", ":"))
-    assert (schema.count("gravityScale"), len(schema) < 9_500) == (1, True)
+    assert (schema.count("linearDamping"), len(schema) < 9_500) == (1, True)
 
 
 def test_instances_of_a_prefab_take_overrides_and_have_their_own_joints(world):
