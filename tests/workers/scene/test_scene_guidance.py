@@ -5,7 +5,7 @@ import pytest
 from libraries.world.scene_driver import Driver
 from pie_contracts.world.components import SETTABLE
 from pie_host_world.component_guide import guide_to
-from pie_scene.search_notes import component_notes, unsupported_notes
+from pie_scene.search_notes import exact_note, unsupported_notes
 from pie_scene.situation.outline import entries_of, outline
 
 
@@ -41,7 +41,7 @@ def test_a_name_cannot_add_a_line_or_a_tag():
 
 @pytest.mark.parametrize("name", [*SETTABLE, "data"])
 def test_each_component_is_found_by_its_name(name):
-    assert guide_to(name) in component_notes(name)
+    assert exact_note(name) == guide_to(name)
 
 
 @pytest.mark.parametrize(
