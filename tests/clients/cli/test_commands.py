@@ -20,6 +20,7 @@ from rig import configure, lines_of, next_event, piehost, piehost_command, proce
 CUBE = {"name": "scene_object_edit", "arguments": {"action": "create", "primitive": "cube", "name": "Crate"}}
 
 
+@pytest.mark.heavy
 async def test_ask_starts_a_host_builds_the_level_and_leaves_nothing_running(tmp_path):
     home, project = tmp_path / "home", tmp_path / "my game"
     project.mkdir()
@@ -161,6 +162,7 @@ def test_an_empty_instance_leaves_the_project_to_be_read(tmp_path, monkeypatch):
     assert CliRunner().invoke(group, ["audit", "--project", str(tmp_path), "--instance", ""]).exit_code == 0
 
 
+@pytest.mark.heavy
 async def test_two_projects_run_side_by_side_and_the_command_line_chooses_between_them(tmp_path):
     home = tmp_path / "home"
     async with tidy_host(tmp_path / "a" / "game", home=home, workers=[]) as first:
@@ -220,6 +222,7 @@ async def test_a_host_that_cannot_start_says_why(tmp_path, arguments, cause):
     assert processes_of(tmp_path / "home") == []
 
 
+@pytest.mark.heavy
 async def test_a_command_stays_in_the_project_around_it(tmp_path):
     home, game = tmp_path / "home", tmp_path / "game"
     (game / "art").mkdir(parents=True)

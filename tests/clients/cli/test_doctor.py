@@ -20,6 +20,7 @@ def home_with(tmp_path, models):
     return home
 
 
+@pytest.mark.heavy
 async def test_a_sound_installation_passes(tmp_path):
     done = await piehost(home_with(tmp_path, json.dumps(MODELS)), "doctor")
     assert done.returncode == 0, done.stdout + done.stderr
@@ -27,6 +28,7 @@ async def test_a_sound_installation_passes(tmp_path):
     assert "own/a" in done.stdout
 
 
+@pytest.mark.heavy
 async def test_every_fault_is_reported_at_once_with_its_mending(tmp_path):
     home = home_with(tmp_path, json.dumps(MODELS | {"defaults": {"provider": "own", "modelId": "b"}}))
     home.chmod(0o755)

@@ -229,7 +229,8 @@ def test_both_hide_and_shrink_the_same_followers(pair):
                 width, abs=0.02
             )
         filled = (np.asarray(pair.screenshot(), int) @ (1, -2, 1) > 255).sum()
-        assert filled == pytest.approx(sum(144 * 24 * (width * HEIGHT / 720) ** 2 for width in widths.values()), abs=60)
+        scale = min(WIDTH / 1280, HEIGHT / 720)
+        assert filled == pytest.approx(sum(144 * 24 * (width * scale) ** 2 for width in widths.values()), abs=60)
 
     pair.stage("followers", FOLLOWED)
     agree_on({"Near": 1, "Marked": 1, "Far": 0.5})

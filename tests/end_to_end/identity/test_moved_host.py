@@ -47,6 +47,7 @@ def clone_with_code(source, target, sign):
         subprocess.run(git, cwd=source, check=True, capture_output=True)
 
 
+@pytest.mark.heavy
 async def test_a_renamed_project_keeps_its_sessions_undo_data_and_settings(tmp_path):
     old, new, home = tmp_path / "game", tmp_path / "island", tmp_path / "home"
     with ScriptedModel([calls("write_file", path="notes.txt", content="new"), {"text": "Done."}]) as model:
@@ -123,6 +124,7 @@ async def test_a_read_that_a_rename_overtakes_is_sent_again(tmp_path):
         assert await host.call("look") == "island"
 
 
+@pytest.mark.heavy
 async def test_a_clone_at_a_deleted_projects_path_is_untrusted_and_fresh(tmp_path):
     game, home, sign = tmp_path / "game", tmp_path / "home", tmp_path / "ran"
     async with tidy_host(game, workers=["files"], home=home) as host:

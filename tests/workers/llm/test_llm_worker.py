@@ -118,6 +118,7 @@ async def test_a_download_is_whole_or_absent_and_happens_once_however_many_ask()
             assert len(processes_of(host.home)) == usual
 
 
+@pytest.mark.heavy
 async def test_the_command_adds_a_model_from_the_servers_list_and_tests_it(tmp_path):
     home = tmp_path / "home"
     with ScriptedModel([PROBE_CALL, {"text": "No."}]) as model:

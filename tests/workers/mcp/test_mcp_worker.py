@@ -96,6 +96,7 @@ async def check_sdk_server(host, ns):
     await offered(host, f"{ns}_grown")
 
 
+@pytest.mark.heavy
 async def test_servers_on_the_sdk_work_over_stdio_and_http(tmp_path):
     script = str(HERE / "sdk_server.py")
     with socket.create_server(("127.0.0.1", 0)) as listener:

@@ -29,6 +29,7 @@ async def pie(pie, host):
     return pie
 
 
+@pytest.mark.heavy
 async def test_an_edit_goes_to_the_game_while_one_runs(host, pie):
     await host.call("play_start", {"paused": True})
     assert (await pie.edit("create_scene_object", name="Ghost"))["scene"] == "play"

@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 import trio
 
 from pie_sdk.client import attending
@@ -98,6 +99,7 @@ async def test_it_compacts_after_an_overflow_but_only_once_for_a_request():
     assert "FIRST-SUMMARY" in sent(model, 5)  # A summary is made from the one before it.
 
 
+@pytest.mark.heavy
 async def test_a_message_queued_between_turns_outlasts_the_kernel_and_is_delivered_once():
     with ScriptedModel([{"text": "part NEVER", "hang": True}, {"text": "ok", "times": -1}]) as model:
         async with tidy_host(workers=["llm"], model=model) as host:

@@ -88,6 +88,7 @@ async def test_an_unknown_turn_is_not_found(host):
     await refused(host.call("turn_rewind", {"clientTurnId": "nine"}), "NOT_FOUND")
 
 
+@pytest.mark.heavy
 async def test_a_rewind_is_told_to_the_model_once_and_can_be_undone():
     async with after_two_turns() as (host, model):
         assert "Stays:** bash: touch by-hand" in (await host.call("command_run", {"text": "/undo"}))["text"]
@@ -156,6 +157,7 @@ async def test_an_undo_with_no_id_takes_the_latest_call_and_a_model_outside_a_se
         await refused(call_id(host, "call_undo", {}, origin="model"), "NOT_CONFIRMED")
 
 
+@pytest.mark.heavy
 async def test_a_rewind_that_the_kernel_did_not_live_to_finish_is_finished_by_the_next():
     with ScriptedModel([]) as model:
         async with tidy_host(workers=[*WORKERS, "probe"], model=model) as host:

@@ -123,6 +123,7 @@ async def test_copies_that_were_treated_alike_have_one_hash(scene_host):
     assert hashes[0] == hashes[1] != (await scene_host.call("world_info", {"hash": True}))["stateHash"]
 
 
+@pytest.mark.heavy
 async def test_only_so_many_copies_can_run(scene_host):
     events = await scene_host.client.events()
     async with background() as nursery:
