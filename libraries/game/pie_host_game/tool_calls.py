@@ -99,8 +99,7 @@ class GameCaller(LocalCaller):
     async def call(self, name: str, arguments: object = None, *, frame: bool = False) -> Any:
         running, outside = self._running, self._outside
         given = arguments.wire() if isinstance(arguments, Model) else {} if arguments is None else arguments
-        is_own = isinstance(given, dict) and given.get("world") in (None, running.name)
-        if not (is_own and outside.is_direct(name, frame=frame)):
+        if not self._is_direct(name, given, frame=frame):
             return await outside.call(name, given, frame=frame)
         await running.frames.share()
         with self._counted(name) as (tool, call):
@@ -108,10 +107,14 @@ class GameCaller(LocalCaller):
             return result.wire() if isinstance(result, Model) else result
 
     def call_at_once(self, name: str, arguments: JsonObject) -> Any:
-        if arguments.get("world") not in (None, self._running.name) or not self._outside.is_direct(name, frame=True):
+        if not self._is_direct(name, arguments, frame=True):
             raise not_at_once(name)
         with self._counted(name) as (tool, call):
             return tool.begin(self._running, tool.check(name, arguments), call._replace(at_once=True)).wire()
+
+    def _is_direct(self, name: str, arguments: object, *, frame: bool) -> bool:
+        is_own = isinstance(arguments, dict) and arguments.get("world") in (None, self._running.name)
+        return is_own and self._outside.is_direct(name, frame=frame)
 
     @contextlib.contextmanager
     def _counted(self, name: str) -> Iterator[tuple[GameTool, ToolCall]]:
