@@ -8,7 +8,7 @@ from pie_contracts.world.components.fields import Component, HexColor, Length, O
 from pie_contracts.world.media import ImagePath
 
 Anchor = Literal["top-left", "top", "top-right", "left", "center", "right", "bottom-left", "bottom", "bottom-right"]
-ScreenOffset = Annotated[tuple[float, float], Field(description="Right and down, in pixels of a screen 720 high.")]
+ScreenOffset = Annotated[tuple[float, float], Field(description="Right and down, on a screen of 1280 by 720.")]
 ScreenLength = Annotated[float, Field(ge=1, le=10_000)]
 Font = Literal["sans-serif", "serif", "monospace"]
 Followed = Annotated[
